@@ -1,0 +1,80 @@
+"""How far, and how late, one signal follows another."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+
+
+def paired(measured: Any, reference: Any) -> tuple[Array, Array]:
+    """Return two histories as equal vectors, of which the reference moves."""
+    a, b = (np.ascontiguousarray(signal, float) for signal in (measured, reference))
+    if a.ndim != 1 or a.shape != b.shape or len(a) < 2:
+        raise ParameterError(
+            f"The signals must be vectors of one length, not of shapes {a.shape} and {b.shape}."
+        )
+    if not np.isfinite(a.sum() + b.sum()):
+        raise ParameterError("A signal holds NaN or infinity. Cut that part off.")
+    if b.min() == b.max():
+        raise ParameterError("The reference signal never moves, so there is no relative error.")
+    return a, b
+
+
+def rms_error(measured: Any, reference: Any) -> float:
+    """Return std(measured − reference) / std(reference), as a fraction.
+
+    >>> sl.analysis.rms_error([0, 1.5, 0, -1.5], [0, 1, 0, -1])
+    0.5
+    """
+    a, b = paired(measured, reference)
+    return float(np.std(a - b) / np.std(b))
+
+
+def peak_error(measured: Any, reference: Any) -> float:
+    """Return max|measured − reference| / max|reference|, as a fraction.
+
+    >>> sl.analysis.peak_error([0, 2, 1], [0, 2, 0])
+    0.5
+    """
+    a, b = paired(measured, reference)
+    error = a - b
+    return float(max(error.max(), -error.min()) / max(b.max(), -b.min()))
+
+
+def _correlation(a: Array, b: Array, shifts: range) -> Array:
+    """Return Σ a[i + shift] b[i] for each shift."""
+    padded = np.pad(a - a.mean(), (max(0, -shifts.start), max(0, shifts.stop - 1)))
+    return np.correlate(padded, b - b.mean(), "valid")
+
+
+def lag(measured: Any, reference: Any, most: int) -> int:
+    """Return the lag, from 0 to `most` samples, at which the signals correlate best.
+
+    >>> sl.analysis.lag([0, 0, 0, 1, 0], [0, 1, 0, 0, 0], most=3)
+    2
+    """
+    shifts = range(checks.whole("most", most) + 1)
+    return int(_correlation(*paired(measured, reference), shifts).argmax())
+
+
+def signed_delay(measured: Any, reference: Any, dt: float, most: int) -> float:
+    """Return the delay in s, between samples too and negative for a lead, within ±`most` samples.
+
+    >>> t = np.arange(0, 20, 0.01)
+    >>> pulse = lambda t: np.exp(-((t - 10) ** 2))
+    >>> round(sl.analysis.signed_delay(pulse(t + 0.025), pulse(t), dt=0.01, most=10), 3)
+    -0.025
+    """
+    most = checks.whole("most", most, 1)
+    correlation = _correlation(*paired(measured, reference), range(-most, most + 1))
+    best = int(correlation.argmax())
+    between = 0.0
+    if 0 < best < 2 * most:  # the top of the parabola through the peak and its neighbours
+        before, peak, after = correlation[best - 1 : best + 2]
+        between = (before - after) / (2 * (before - 2 * peak + after))
+    return float((best - most + between) * checks.positive("dt", dt))

@@ -1,0 +1,3 @@
+from shakeloop.cli import main
+
+main()

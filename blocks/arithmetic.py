@@ -1,0 +1,176 @@
+"""Gains, sums and products. Signal arithmetic such as `a - 2 * b` is made of these."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Composite, Kernels, Setup
+from shakeloop.blocks.fields import SAME, Field, Input, Output
+from shakeloop.blocks.linear_form import Linear
+from shakeloop.blocks.parameters import Values
+from shakeloop.blocks.signals import Signal
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+
+class Gain(Block):
+    """y = k u, where k is a number, a number for each channel, or a matrix.
+
+    >>> response(blocks.Gain([[1, 2], [0, -1]]), [1, 10], until=1, step=1)[0]
+    array([ 21., -10.])
+    """
+
+    k: Values
+    u = Input()
+    y = Output()
+
+    def check(self) -> None:
+        k = checks.array("k", self.k)
+        if k.ndim > 2 or k.size == 0:
+            raise ParameterError(f"k must be a number, a vector or a matrix, not shape {k.shape}.")
+
+    @property
+    def per_channel(self) -> tuple[str, ...]:  # type: ignore[override]
+        return () if checks.array("k", self.k).ndim >= 2 else ("k",)
+
+    def declarations(self) -> Mapping[str, Field]:
+        if isinstance(self.k, np.ndarray) and self.k.ndim == 2:
+            return {"u": Input(self.k.shape[1]), "y": Output(self.k.shape[0])}
+        return super().declarations()
+
+    def kernels(self) -> Kernels:
+        return {"output": Gain.multiply} if np.ndim(self.k) == 2 else super().kernels()
+
+    def linear(self, setup: Setup) -> Linear:
+        if np.ndim(self.k) == 2:
+            return Linear.of_rows(self.k)
+        return Linear.per_channel(setup.width, [[self.k]])
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.k[i] * self.u[i]
+
+    def multiply(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = dot(self.k, i, self.u)
+
+
+def dot(matrix: Any, row: int, vector: Any) -> float:
+    """Return one element of `matrix @ vector`, without allocating."""
+    total = 0.0
+    for j in range(len(vector)):
+        total += matrix[row, j] * vector[j]
+    return total
+
+
+class Binary(Block):
+    u1 = Input()
+    u2 = Input()
+    y = Output()
+
+
+class Add(Binary):
+    sign: float = 1.0
+    y = Output(unit=SAME)
+
+    def linear(self, setup: Setup) -> Linear:
+        return Linear.per_channel(setup.width, [[1.0, self.sign]])
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.u1[i] + self.sign * self.u2[i]
+
+
+class Multiply(Binary):
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.u1[i] * self.u2[i]
+
+
+class Divide(Binary):
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.u1[i] / self.u2[i]
+
+
+class Power(Binary):
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.u1[i] ** self.u2[i]
+
+
+class Abs(Block):
+    """y = |u|.
+
+    >>> response(blocks.Abs(), -2, until=1, step=1)
+    array([2., 2.])
+    """
+
+    u = Input()
+    y = Output(unit=SAME)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = abs(self.u[i])
+
+
+def numbered_inputs(count: int) -> dict[str, Field]:
+    """Declare the inputs u1, u2, … and the output y."""
+    return {**{f"u{k + 1}": Input() for k in range(count)}, "y": Output()}
+
+
+_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+
+class _Fold(Composite):
+    signs: str
+
+    def declarations(self) -> Mapping[str, Field]:
+        return numbered_inputs(len(self.signs))
+
+    def _check_signs(self, allowed: str) -> None:
+        if not isinstance(self.signs, str) or not self.signs or set(self.signs) - set(allowed):
+            raise ParameterError(
+                f"signs must have one of {allowed!r} for each input, not {self.signs!r}."
+            )
+
+    def _fold(self, neutral: Any, inputs: Mapping[str, Signal]) -> Mapping[str, Signal]:
+        terms = zip(self.signs, inputs.values(), strict=True)
+        return {"y": functools.reduce(lambda y, t: _OPERATORS[t[0]](y, t[1]), terms, neutral)}
+
+
+class Sum(_Fold):
+    """y = ±u1 ± u2 …, with a sign for each input.
+
+    >>> response(blocks.Sum("+-"), 5, 3, until=1, step=1)
+    array([2., 2.])
+    """
+
+    signs: str = "++"
+
+    def check(self) -> None:
+        self._check_signs("+-")
+
+    def expand(self, inputs: Mapping[str, Signal]) -> Mapping[str, Signal]:
+        return self._fold(0, inputs)
+
+
+class Product(_Fold):
+    """y = the product of u1, u2 …, with `*` or `/` for each input.
+
+    >>> response(blocks.Product("*/"), 6, 3, until=1, step=1)
+    array([2., 2.])
+    """
+
+    signs: str = "**"
+
+    def check(self) -> None:
+        self._check_signs("*/")
+
+    def expand(self, inputs: Mapping[str, Signal]) -> Mapping[str, Signal]:
+        return self._fold(1, inputs)

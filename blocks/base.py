@@ -1,0 +1,209 @@
+"""The contract between a block and the engine."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+
+from shakeloop.blocks import parameters
+from shakeloop.blocks.fields import Field, Input, Output
+from shakeloop.blocks.linear_form import Linear
+from shakeloop.blocks.signals import Part, Signal, users_line
+from shakeloop.errors import DiagramError, ParameterError
+from shakeloop.solvers.clocks import Clock, Schedule
+from shakeloop.solvers.kernels.primitives import abort
+
+Kernels = dict[str, Callable[..., Any]]
+KERNELS = (
+    "output", "derivative", "update", "step", "commit", "arrive", "crossing", "on_crossing", "finish",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a block may know of the run that it is about to be part of."""
+
+    width: int  # the block's own
+    widths: Mapping[str, int]  # of each port
+    dt: float  # the period of its clock in s, or 0 without one
+    until: float
+    instant_rate: float  # scheduled instants a second, over all clocks
+
+
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+class _Parameters(Part):
+    """Makes each subclass a frozen dataclass whose parameters are checked."""
+
+    def __init_subclass__(cls) -> None:
+        if "__init__" in vars(cls):
+            raise DiagramError(
+                f"{cls.__name__} defines __init__. List a block's parameters as annotations, "
+                "such as `k: float = 1.0`, and derive other values in properties."
+            )
+        annotated = dict(inspect.get_annotations(cls))
+        for name, kind in (("rate", "float"), ("offset", "float"), ("compiled", "bool | None")):
+            if name in vars(cls) and name not in annotated:  # a new default, as in `rate = 100`
+                annotated[name] = kind
+                setattr(cls, name, field(default=vars(cls)[name], kw_only=True))
+        cls.__annotations__ = annotated
+        try:
+            dataclass(frozen=True, eq=False)(cls)
+        except (TypeError, ValueError) as error:
+            raise DiagramError(f"{cls.__name__}: {error}.") from None
+        cls.__init__ = _checked(cls.__init__)  # type: ignore[method-assign]
+
+
+def _checked(initialise: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(initialise)
+    def checked(self: Block, *arguments: Any, **keywords: Any) -> None:
+        name = type(self).__name__
+        try:
+            initialise(self, *arguments, **keywords)
+        except TypeError as error:
+            known = ", ".join(inspect.signature(type(self)).parameters)
+            raise ParameterError(f"{error}. {name} takes: {known}.") from None
+        vars(self)["_line"] = users_line()
+        try:
+            parameters.freeze(self)
+            self.check()
+            self.clock()
+        except ParameterError as error:
+            raise ParameterError(f"{name}: {error}") from None
+
+    return checked
+
+
+class Block(_Parameters):
+    """Parameters and equations, with no run state.
+
+    A subclass lists its parameters as annotations, declares `Input`, `Output` and `State` fields,
+    and defines kernels, in which `self` holds those fields as arrays:
+
+    - `output` sets the outputs from states and inputs. It may be called many times at one time.
+    - `derivative` sets `x_dot` for each continuous state `x`.
+    - `update` sets the next states, at a tick, after all outputs.
+    - `step` does the work of `output` and `update` together, once a tick.
+    - `commit` is an `update` that needs no clock: it follows every instant.
+    - `arrive` follows every solver step, and sees inputs as they are just before any jump.
+    - `crossing` sets the `Guard` fields, and `on_crossing` changes states when one has risen.
+    - `finish` runs as Python when a result is made. What it returns goes in `result.reports`.
+
+    With a `rate` in Hz, the block is sampled at `offset` + k / `rate`. `compiled=False` runs its
+    kernels as plain Python.
+
+    >>> class Lag(sl.Block):
+    ...     tau: float
+    ...     u = sl.Input()
+    ...     y = sl.Output()
+    ...     x = sl.State()
+    ...
+    ...     def output(self):
+    ...         self.y = self.x
+    ...
+    ...     def derivative(self):
+    ...         self.x_dot = (self.u - self.x) / self.tau
+    >>> response(Lag(0.5), 1.0, until=0.5, step=0.25)
+    array([0.    , 0.3935, 0.6321])
+    """
+
+    rate: float | None = field(default=None, kw_only=True, repr=False)
+    offset: float = field(default=0.0, kw_only=True, repr=False)
+    compiled: bool | None = field(default=None, kw_only=True, repr=False)
+
+    # Parameters that take one number or one for each channel. Kernels see the latter.
+    per_channel: ClassVar[tuple[str, ...]] = ()
+    # Whether, given no rate, the block may run only when its sampled inputs change.
+    inherits_clock: ClassVar[bool] = True
+
+    if TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: Any) -> None: ...
+
+    def check(self) -> None:
+        """Raise `ParameterError` if the parameters are unfit."""
+
+    def declarations(self) -> Mapping[str, Field]:
+        """Return the fields by name. Override this where they depend on parameters."""
+        return _declarations(type(self))
+
+    def kernels(self) -> Kernels:
+        """Return the kernels by role. Of `derivative` and `update`, `rate` picks one."""
+        kernels = dict(_kernels(type(self)))
+        if "derivative" in kernels and "update" in kernels:
+            del kernels["derivative" if self.rate else "update"]
+        return kernels
+
+    def feedthrough(self, output: str) -> tuple[str, ...] | None:
+        """Return the inputs that an output depends on at the same instant, or None to infer it."""
+        declared = self.declarations()[output]
+        return declared.feedthrough if isinstance(declared, Output) else None
+
+    def output_widths(self, inputs: Mapping[str, int]) -> Mapping[str, int]:
+        """Return the widths of those outputs that a declaration cannot express."""
+        return {}
+
+    def output_units(self, inputs: Mapping[str, str]) -> Mapping[str, str]:
+        """Return the units of those outputs that a declaration cannot express."""
+        return {}
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        """Return attributes for the kernels, and initial states, that depend on the run."""
+        return {}
+
+    def linear(self, setup: Setup) -> Linear | None:
+        """Return the continuous equations as matrices, if they are linear and constant."""
+        return None
+
+    def clock(self) -> Clock | None:
+        """Return the clock on which the block is sampled."""
+        if self.rate is None and self.offset:
+            raise ParameterError("offset shifts the ticks of a clock, so it needs a rate.")
+        return None if self.rate is None else Clock.at(self.rate, self.offset)
+
+    def breakpoints(self) -> Schedule | None:
+        """Return the times that no solver step may cross. `self.tick` then counts these."""
+        return None
+
+    def holds(self, inputs_hold: bool) -> bool:
+        """Tell whether the outputs are constant between instants."""
+        return False
+
+    def fail(self, message: str, *values: float) -> None:
+        """End the run from inside a kernel, with numbers formatted into the message's `{}`."""
+        abort(self._fault, message, values)
+
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(name for name, kind in self.declarations().items() if isinstance(kind, Input))
+
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(name for name, kind in self.declarations().items() if isinstance(kind, Output))
+
+
+class Composite(Block):
+    """A block that stands for an expression of its inputs."""
+
+    def expand(self, inputs: Mapping[str, Signal]) -> Mapping[str, Signal]:
+        """Return each output in terms of the inputs."""
+        raise NotImplementedError
+
+
+@functools.cache
+def _declarations(owner: type) -> dict[str, Field]:
+    members = {name: kind for base in reversed(owner.__mro__) for name, kind in vars(base).items()}
+    declared = {name: kind for name, kind in members.items() if isinstance(kind, Field)}
+    if clash := [f.name for f in dataclasses.fields(owner) if f.name in declared]:
+        raise DiagramError(
+            f"{owner.__name__}.{clash[0]} is a port or state, so it takes no type annotation."
+        )
+    return declared
+
+
+@functools.cache
+def _kernels(owner: type) -> Kernels:
+    methods = {role: getattr(owner, role, None) for role in KERNELS}
+    return {role: method for role, method in methods.items() if isinstance(method, FunctionType)}

@@ -1,0 +1,252 @@
+"""Transfer functions and filters. Each acts on every channel of its input `u` alike."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.fields import SAME, Input, Output, State
+from shakeloop.blocks.linear_form import Linear
+from shakeloop.blocks.parameters import Values
+from shakeloop.blocks.state_space import INTEGRAL_UNITS
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+Section = tuple[Any, Any]  # a numerator and a denominator, in descending powers
+MOST_ORDER = 24
+
+
+def tustin(section: Section, scale: float) -> Section:
+    """Substitute s = scale (z − 1) / (z + 1)."""
+    order = len(section[1]) - 1
+
+    def substitute(polynomial: Any) -> Any:
+        return sum(
+            coefficient * scale**power * np.poly([1] * power + [-1] * (order - power))
+            for power, coefficient in enumerate(polynomial[::-1])
+        )
+
+    return substitute(section[0]), substitute(section[1])
+
+
+class Filter(Block):
+    """Sections in series, each in observer form, whose equations are the same in s and in z.
+
+    A subclass gives `sections` in s. With a rate they are discretised by Tustin's method.
+    """
+
+    u = Input()
+    y = Output()
+    x = State((None, "section_count", "order_of_section"))
+
+    def sections(self) -> list[Section]:
+        raise NotImplementedError
+
+    def discretise(self, section: Section, rate: float) -> Section:
+        return tustin(section, 2 * rate)
+
+    @cached_property
+    def _coefficients(self) -> np.ndarray:
+        sections = self.sections()
+        if self.rate:
+            sections = [self.discretise(section, float(self.rate)) for section in sections]
+        table = np.zeros((2, len(sections), max(np.size(den) for _, den in sections)))
+        for k, section in enumerate(sections):
+            num, den = map(np.atleast_1d, section)
+            table[0, k, len(den) - len(num) : len(den)] = num / den[0]
+            table[1, k, : len(den)] = den / den[0]
+        return table
+
+    @property
+    def section_count(self) -> int:
+        return int(self._coefficients.shape[1])
+
+    @property
+    def order_of_section(self) -> int:
+        return max(1, self._coefficients.shape[2] - 1)
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        b, a = self._padded()
+        return {"b": b, "a": a}
+
+    def _padded(self) -> np.ndarray:
+        """Give a pure gain one idle state, so that it needs no kernel of its own."""
+        missing = self.order_of_section + 1 - self._coefficients.shape[2]
+        return (
+            np.pad(self._coefficients, [(0, 0), (0, 0), (0, missing)])
+            if missing
+            else self._coefficients
+        )
+
+    def kernels(self) -> Kernels:
+        role = "update" if self.rate else "derivative"
+        return {"output": Filter.output, role: getattr(Filter, role)}
+
+    def feedthrough(self, output: str) -> tuple[str, ...]:
+        return self.input_names() if self._coefficients[0, :, 0].all() else ()
+
+    def linear(self, setup: Setup) -> Linear:
+        order = self.order_of_section
+        states = self.section_count * order
+        unit = np.eye(states + 1)
+        rows, signal = [], unit[-1]
+        for k, (b, a) in enumerate(zip(*self._padded(), strict=True)):
+            filtered = b[0] * signal + unit[k * order]
+            for j in range(1, order + 1):
+                rows.append(b[j] * signal - a[j] * filtered + (j < order) * unit[k * order + j])
+            signal = filtered
+        return Linear.per_channel(setup.width, [*rows, signal], states)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            signal = self.u[i]
+            for k in range(len(self.b)):
+                signal = self.b[k, 0] * signal + self.x[i, k, 0]
+            self.y[i] = signal
+
+    def derivative(self) -> None:
+        _recur(self.b, self.a, self.u, self.x, self.x_dot)
+
+    def update(self) -> None:
+        _recur(self.b, self.a, self.u, self.x, self.x)
+
+
+def _recur(b: Any, a: Any, u: Any, x: Any, result: Any) -> None:
+    order = x.shape[2]
+    for i in range(len(u)):
+        signal = u[i]
+        for k in range(len(b)):
+            filtered = b[k, 0] * signal + x[i, k, 0]
+            for j in range(1, order + 1):
+                carried = x[i, k, j] if j < order else 0.0
+                result[i, k, j - 1] = b[k, j] * signal - a[k, j] * filtered + carried
+            signal = filtered
+
+
+class TransferFunction(Filter):
+    """y = (num / den) u, with polynomials in descending powers of s, or of z given a rate.
+
+    >>> response(blocks.TransferFunction([1], [1, -0.5], rate=1), 1, until=3)
+    array([0.  , 1.  , 1.5 , 1.75])
+    """
+
+    num: Values
+    den: Values
+
+    def check(self) -> None:
+        [(num, den)] = self.sections()
+        if not den.size:
+            raise ParameterError("den is zero. Give it a coefficient that is not.")
+        if len(num) > len(den):
+            raise ParameterError(
+                f"num is of degree {len(num) - 1} and den only of {len(den) - 1}, which would "
+                "need the input's future. Add a fast pole to den, or use blocks.Derivative."
+            )
+
+    def sections(self) -> list[Section]:
+        num, den = checks.vector("num", self.num), checks.vector("den", self.den)
+        return [(np.trim_zeros(num, "f"), np.trim_zeros(den, "f"))]
+
+    def discretise(self, section: Section, rate: float) -> Section:
+        return section
+
+
+class Derivative(Filter):
+    """y = s ω / (s + ω) u, with ω = 2π cutoff: the slope of u, filtered above `cutoff` (Hz).
+
+    >>> response(blocks.Derivative(cutoff=100), blocks.Ramp(3), until=1, step=0.5)
+    array([0., 3., 3.])
+    """
+
+    cutoff: float
+
+    def check(self) -> None:
+        checks.positive("cutoff", self.cutoff)
+
+    def output_units(self, inputs: Mapping[str, str]) -> Mapping[str, str]:
+        return {"y": {v: k for k, v in INTEGRAL_UNITS.items()}.get(inputs["u"], "")}
+
+    def sections(self) -> list[Section]:
+        omega = 2 * math.pi * self.cutoff
+        return [([omega, 0.0], [1.0, omega])]
+
+
+class PhaseLead(Filter):
+    """y = gain (s + 2π zero) / (s + 2π pole) u, with `zero` and `pole` in Hz.
+
+    >>> response(blocks.PhaseLead(gain=10, zero=1, pole=10), 1, until=1, step=1)
+    array([10.,  1.])
+    """
+
+    gain: float
+    zero: float
+    pole: float
+    y = Output(unit=SAME)
+
+    def check(self) -> None:
+        checks.non_negative("zero", self.zero)
+        checks.positive("pole", self.pole)
+
+    def sections(self) -> list[Section]:
+        zero, pole = 2 * math.pi * self.zero, 2 * math.pi * self.pole
+        return [([self.gain, self.gain * zero], [1.0, pole])]
+
+
+def _low_pass(cutoff: float, order: int, kind: str) -> list[Section]:
+    if kind == "bessel":
+        from scipy.signal import besselap  # slow to import
+
+        poles = besselap(order, norm="mag")[1]
+    else:
+        poles = -np.exp(1j * np.pi * np.arange(1 - order, order, 2) / (2 * order))
+    poles = 2 * math.pi * cutoff * poles[poles.imag > -1e-9]
+    return [
+        ([abs(p) ** 2], [1.0, -2 * p.real, abs(p) ** 2])
+        if p.imag > 1e-9 * abs(p)
+        else ([-p.real], [1.0, -p.real])
+        for p in poles
+    ]
+
+
+class LowPass(Filter):
+    """A "butterworth" or "bessel" filter whose gain is −3 dB at `cutoff` (Hz), also when sampled.
+
+    >>> response(blocks.LowPass(cutoff=10, order=4), 1, until=1, step=1)
+    array([0., 1.])
+    """
+
+    cutoff: float
+    order: int = 2
+    kind: str = "butterworth"
+    y = Output(unit=SAME)
+
+    def check(self) -> None:
+        checks.positive("cutoff", self.cutoff)
+        checks.whole("order", self.order, 1, MOST_ORDER)
+        checks.choice("kind", self.kind, ["butterworth", "bessel"])
+        if self.rate and self.rate > 0 and self.cutoff >= self.rate / 2:
+            raise ParameterError(f"cutoff must be below half the rate, {float(self.rate) / 2} Hz.")
+
+    def sections(self) -> list[Section]:
+        return _low_pass(self.cutoff, self.order, self.kind)
+
+    def discretise(self, section: Section, rate: float) -> Section:
+        return tustin(section, 2 * math.pi * self.cutoff / math.tan(math.pi * self.cutoff / rate))
+
+
+class AntiAlias(LowPass):
+    """The `LowPass` that goes before a sampler: of order 8 unless told otherwise.
+
+    A `cutoff` of 0.3 times the sampler's rate takes 35 dB off at its Nyquist frequency.
+
+    >>> hum = blocks.Sine(frequency=90)
+    >>> abs(response(blocks.AntiAlias(cutoff=30), hum, until=2, step=0.001)[1000:]).max() < 2e-4
+    True
+    """
+
+    order: int = 8

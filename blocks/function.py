@@ -1,0 +1,196 @@
+"""A user's function as a block."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import field
+from functools import cache, cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.fields import ANY, Field, Input, Output, State
+from shakeloop.blocks.parameters import Values, for_kernel
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+_TIMES = ("t", "dt")
+
+
+def _number(signal: Any) -> Any:
+    return signal[0]
+
+
+def _vector(signal: Any) -> Any:
+    return signal
+
+
+@cache
+def _kernel(role: str, target: str, arguments: tuple[str, ...]) -> Callable[..., Any]:
+    """Write the kernel for one list of arguments, which come from a function's signature."""
+    scope: dict[str, Any] = {}
+    exec(f"def {role}(self): self.{target} = self.f({', '.join(arguments)})", scope)
+    return scope[role]
+
+
+class _FromFunction(Block):
+    f: Callable[..., Any]
+    parameters: Mapping[str, Any] = field(default_factory=dict, kw_only=True, repr=False)
+
+    def check(self) -> None:
+        if not callable(self.f):
+            raise ParameterError(f"f must be a function, not {self.f!r:.60}.")
+        for name, value in self.parameters.items():
+            checks.choice("each name in parameters", name, self.defaults)
+            checks.array(name, value)
+
+    @cached_property
+    def _signature(self) -> list[inspect.Parameter]:
+        def plain(names: list[str]) -> list[inspect.Parameter]:
+            return [inspect.Parameter(name, inspect.Parameter.POSITIONAL_ONLY) for name in names]
+
+        if isinstance(self.f, np.ufunc):
+            return plain([f"u{k + 1}" for k in range(self.f.nin)] if self.f.nin > 1 else ["u"])
+        try:
+            found = inspect.signature(self.f).parameters.values()
+        except ValueError:  # some built-in functions state none
+            return plain(["u"])
+        return [p for p in found if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The arguments that have numbers as defaults, which are the block's parameters."""
+        numeric = (p for p in self._signature if isinstance(p.default, Real | np.ndarray))
+        return {p.name: p.default for p in numeric if p.name not in _TIMES}
+
+    @cached_property
+    def _required(self) -> list[str]:
+        return [p.name for p in self._signature if p.default is p.empty]
+
+    def _state_argument(self) -> str | None:
+        raise NotImplementedError
+
+    @cached_property
+    def _ports(self) -> dict[str, str]:
+        """The input for each argument. A name that the block already uses gets an underscore."""
+        taken = {"y", "f", "parameters", "memory", *dir(type(self)), *vars(self)}
+        inputs = (name for name in self._required if name not in (*_TIMES, self._state_argument()))
+        return {name: name + "_" * (name in taken) for name in inputs}
+
+    def _inputs(self) -> dict[str, Field]:
+        return {port: Input(ANY) for port in self._ports.values()}
+
+    def _call(self, state: str) -> tuple[str, ...]:
+        def source(name: str) -> str:
+            if name in self._ports:
+                return f"self.read_{name}(self.{self._ports[name]})"
+            return f"self.{name}" if name in _TIMES else state
+
+        keywords = (f"{name}=self.parameter_{name}" for name in self.defaults)
+        return (*map(source, self._required), *keywords)
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        values = {}
+        for name, default in self.defaults.items():
+            value = self.parameters.get(name, default)
+            whole = isinstance(default, int) and isinstance(value, int)
+            values[f"parameter_{name}"] = for_kernel(value, None if whole else frozenset())
+        for name, port in self._ports.items():
+            values[f"read_{name}"] = _number if setup.widths[port] == 1 else _vector
+        return values
+
+
+class Function(_FromFunction):
+    """y = f(...), compiled like any other block.
+
+    Each argument of f is an input of that name, which f receives as a number or, if it is wider,
+    as an array. The exceptions are `t` and `dt`, which are the time and the clock's period, and
+    arguments with defaults, which are parameters. Given a `state`, the block is sampled, and f
+    may change its argument `state`, an array that starts with those values.
+
+    Unless `width` is given, f is called once before the run, with zeros, to learn it.
+
+    >>> def total(u, state, weight=2.0):
+    ...     state[0] += weight * u
+    ...     return state[0]
+    >>> response(blocks.Function(total, state=[0], rate=1), 5, until=2)
+    array([10., 20., 30.])
+    """
+
+    width: int | None = None
+    state: Values | None = None
+    unit: str = ""
+
+    def check(self) -> None:
+        super().check()
+        if self.width is not None:
+            checks.whole("width", self.width, 1)
+        if self.state is not None and "state" not in self._required:
+            raise ParameterError("given a state, f must have an argument named state.")
+
+    def _state_argument(self) -> str | None:
+        return None if self.state is None else "state"
+
+    def declarations(self) -> Mapping[str, Field]:
+        declared = self._inputs() | {"y": Output(self.width, self.unit)}
+        if self.state is not None:
+            declared["memory"] = State(np.shape(self.state) or 1, "state")
+        return declared
+
+    def kernels(self) -> Kernels:
+        role = "output" if self.state is None else "step"
+        return {role: _kernel(role, "y", self._call("self.memory"))}
+
+    def output_widths(self, inputs: Mapping[str, int]) -> Mapping[str, int]:
+        if self.width is not None:
+            return {}
+        for level in (0.0, 1.0):
+            trial: dict[str, Any] = {"t": level, "dt": 1.0}
+            trial["state"] = np.array(self.state, float, ndmin=1)
+            for name, port in self._ports.items():
+                trial[name] = np.full(inputs[port], level)[0 if inputs[port] == 1 else ...]
+            try:
+                with np.errstate(all="ignore"):
+                    value = self.f(*(trial[name] for name in self._required), **self.parameters)
+                return {"y": max(1, np.size(value))}
+            except Exception:  # if f fails in earnest, the run shows that with its traceback
+                continue
+        return {"y": max(inputs.values(), default=1)}
+
+
+class ODE(_FromFunction):
+    """y = x and x' = f(x, ...), from x = `initial`.
+
+    The first argument of f other than `t` is the state. The rest are as for `Function`.
+
+    >>> response(blocks.ODE(lambda x, u: u - x, initial=0), 1, until=1, step=0.5)
+    array([0.    , 0.3935, 0.6321])
+    """
+
+    initial: Values = 0.0
+
+    def check(self) -> None:
+        super().check()
+        checks.vector("initial", self.initial)
+        if self._state_argument() is None:
+            raise ParameterError("f must take the state as an argument.")
+
+    def _state_argument(self) -> str | None:
+        return next((name for name in self._required if name not in _TIMES), None)
+
+    def declarations(self) -> Mapping[str, Field]:
+        order = int(np.size(self.initial))
+        return self._inputs() | {"y": Output(order), "memory": State(order, "initial")}
+
+    def kernels(self) -> Kernels:
+        state = "self.memory" + "[0]" * (np.size(self.initial) == 1)
+        return {
+            "output": ODE.output,
+            "derivative": _kernel("derivative", "memory_dot", self._call(state)),
+        }
+
+    def output(self) -> None:
+        self.y = self.memory

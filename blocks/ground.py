@@ -1,0 +1,59 @@
+"""A recorded ground motion as a source."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from shakeloop.blocks.fields import Output
+from shakeloop.blocks.sources import PiecewiseLinear
+from shakeloop.errors import ParameterError
+from shakeloop.records import Record
+from shakeloop.solvers.clocks import Clock, exact
+
+
+class GroundMotion(PiecewiseLinear):
+    """y = scale × the record's acceleration in m/s², linear between samples and 0 after the last.
+
+    >>> quake = blocks.GroundMotion(sl.records.Record([0, 1, -1], dt=0.5), scale=2)
+    >>> response(quake, until=1.25, step=0.25)
+    array([ 0.,  1.,  2.,  0., -2.,  0.])
+    """
+
+    record: Record
+    scale: float = 1.0
+    y = Output("channels", "m/s²")
+
+    def check(self) -> None:
+        if not isinstance(self.record, Record):
+            raise ParameterError(
+                f"record must be a Record, not a {type(self.record).__name__}. "
+                "Use sl.records.read(path), or sl.records.Record(values, dt)."
+            )
+
+    @cached_property
+    def samples(self) -> np.ndarray:
+        return self.record.values.reshape(len(self.record.values), -1)
+
+    @property
+    def channels(self) -> int:
+        return int(self.samples.shape[1])
+
+    @property
+    def spacing(self) -> float:
+        return float(self.record.dt)
+
+    def breakpoints(self) -> Clock:
+        return Clock(exact(self.record.dt), count=len(self.samples))
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            value = self.scale * self.samples[self.tick, i]
+            if self.tick + 1 < len(self.samples):
+                following = self.scale * self.samples[self.tick + 1, i]
+                self.follow(i, value, (following - value) / self.spacing)
+            else:
+                self.follow(i, 0.0, 0.0)
+                if self.instant and self.t == self.tick_time:
+                    self.y[i] = value

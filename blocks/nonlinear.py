@@ -1,0 +1,238 @@
+"""Limits, play and other nonlinearities. Each acts on every channel of its input `u`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block
+from shakeloop.blocks.fields import SAME, Guard, Input, Output, State
+from shakeloop.blocks.parameters import Values
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+
+def clamp(value: float, lower: float, upper: float) -> float:
+    """Limit a value. NaN stays NaN, so that it is reported."""
+    return lower if value < lower else upper if value > upper else value
+
+
+def check_limits(lower: Any, upper: Any, names: tuple[str, str] = ("lower", "upper")) -> None:
+    if np.size(lower) != np.size(upper) and min(np.size(lower), np.size(upper)) > 1:
+        raise ParameterError(f"{names[0]} and {names[1]} must have the same number of values.")
+    if np.any(np.greater(lower, upper)):
+        raise ParameterError(f"{names[0]} ({lower}) must not be above {names[1]} ({upper}).")
+
+
+def unlimited(lower: Any, upper: Any) -> bool:
+    return bool(np.all(np.equal(lower, -math.inf)) and np.all(np.equal(upper, math.inf)))
+
+
+class _Shaping(Block):
+    u = Input()
+    y = Output(unit=SAME)
+
+
+class Saturation(_Shaping):
+    """y = u, limited to `lower` and `upper`.
+
+    >>> response(blocks.Saturation(upper=0.6), blocks.Ramp(), until=1, step=0.5)
+    array([0. , 0.5, 0.6])
+    """
+
+    lower: Values = -math.inf
+    upper: Values = math.inf
+    per_channel = ("lower", "upper")
+
+    def check(self) -> None:
+        check_limits(self.lower, self.upper)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = clamp(self.u[i], self.lower[i], self.upper[i])
+
+
+class DeadZone(_Shaping):
+    """y = how far u is beyond `lower` or `upper`, and 0 between them.
+
+    >>> response(blocks.DeadZone(-0.6, 0.6), blocks.Ramp(), until=1, step=0.5)
+    array([0. , 0. , 0.4])
+    """
+
+    lower: Values
+    upper: Values
+    per_channel = ("lower", "upper")
+
+    def check(self) -> None:
+        check_limits(self.lower, self.upper)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.u[i] - clamp(self.u[i], self.lower[i], self.upper[i])
+
+
+class Quantiser(_Shaping):
+    """y = u, rounded to the nearest multiple of `interval`.
+
+    >>> response(blocks.Quantiser(0.4), blocks.Ramp(), until=1.5, step=0.75)
+    array([0. , 0.8, 1.6])
+    """
+
+    interval: Values
+    per_channel = ("interval",)
+
+    def check(self) -> None:
+        checks.positive("interval", np.min(self.interval))
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.interval[i] * np.rint(self.u[i] / self.interval[i])
+
+
+class RateLimiter(_Shaping):
+    """y follows u from `initial`, no faster than `rising` up and `falling` down, per second.
+
+    Both are positive, and `falling` is `rising` unless given.
+
+    >>> response(blocks.RateLimiter(rising=2), 1.5, until=1, step=0.5)
+    array([0. , 1. , 1.5])
+    """
+
+    rising: Values
+    falling: Values | None = None
+    initial: Values = 0.0
+    per_channel = ("rising", "falling", "initial")
+    last = State(initial="initial")
+    last_time = State(1)
+
+    def check(self) -> None:
+        checks.positive("rising", np.min(self.rising))
+        checks.positive("falling", np.min(self.rising if self.falling is None else self.falling))
+
+    def prepare(self, setup: Any) -> dict[str, Any]:
+        falling = self.rising if self.falling is None else self.falling
+        return {"fall": np.full(setup.width, falling, float)}
+
+    def limited(self, i: int) -> float:
+        elapsed = self.t - self.last_time[0]
+        lowest = self.last[i] - self.fall[i] * elapsed
+        return clamp(self.u[i], lowest, self.last[i] + self.rising[i] * elapsed)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.limited(i)
+
+    def commit(self) -> None:
+        for i in range(len(self.last)):
+            self.last[i] = self.limited(i)
+        self.last_time[0] = self.t
+
+    arrive = commit  # time that passed before a jump gives no allowance for it
+
+
+class Backlash(_Shaping):
+    """y is pushed along by u through a play of total size `gap`, starting from `initial`.
+
+    >>> response(blocks.Backlash(gap=1), blocks.Table([0, 1, 2], [0, 2, 0]), until=2, step=0.5)
+    array([0. , 0.5, 1.5, 1.5, 0.5])
+    """
+
+    gap: Values
+    initial: Values = 0.0
+    per_channel = ("gap", "initial")
+    last = State(initial="initial")
+
+    def check(self) -> None:
+        checks.non_negative("gap", np.min(self.gap))
+
+    def pushed(self, i: int) -> float:
+        return clamp(self.last[i], self.u[i] - self.gap[i] / 2, self.u[i] + self.gap[i] / 2)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.pushed(i)
+
+    def commit(self) -> None:
+        for i in range(len(self.last)):
+            self.last[i] = self.pushed(i)
+
+    arrive = commit
+
+
+class Relay(Block):
+    """y = `on` once u rises above `on_above`, and `off` once it falls below `off_below`.
+
+    Each change is located in time.
+
+    >>> response(blocks.Relay(1.5, 0.5), blocks.Table([0, 1, 2], [0, 2, 0]), until=2, step=0.5)
+    array([0., 0., 1., 1., 0.])
+    """
+
+    on_above: Values = 0.0
+    off_below: Values = 0.0
+    on: Values = 1.0
+    off: Values = 0.0
+    starts_on: bool = False
+    per_channel = ("on_above", "off_below", "on", "off")
+    u = Input()
+    y = Output()
+    is_on = State(initial="starts_on")
+    guard = Guard()
+
+    def check(self) -> None:
+        check_limits(self.off_below, self.on_above, ("off_below", "on_above"))
+
+    def holds(self, inputs_hold: bool) -> bool:
+        return True
+
+    def beyond(self, i: int) -> float:
+        """How far u is past the point at which the relay changes over."""
+        u = self.u[i]
+        return float(self.off_below[i] - u if self.is_on[i] else u - self.on_above[i])
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = self.on[i] if (self.is_on[i] > 0) != (self.beyond(i) > 0) else self.off[i]
+
+    def commit(self) -> None:
+        for i in range(len(self.is_on)):
+            if self.beyond(i) > 0:
+                self.is_on[i] = 1 - self.is_on[i]
+
+    def crossing(self) -> None:
+        for i in range(len(self.guard)):
+            self.guard[i] = self.beyond(i)
+
+
+class Lookup(Block):
+    """y = straight lines through `values` at `points`. Outside, the ends hold or `extrapolate`.
+
+    >>> response(blocks.Lookup([0, 1], [10, 20]), blocks.Ramp(), until=1.5, step=0.5)
+    array([10., 15., 20., 20.])
+    """
+
+    points: Values
+    values: Values
+    extrapolate: bool = False
+    u = Input()
+    y = Output()
+
+    def check(self) -> None:
+        points = checks.vector("points", self.points)
+        if len(points) < 2 or (np.diff(points) <= 0).any():
+            raise ParameterError("points must be two or more numbers, each above the last.")
+        if np.shape(self.values) != points.shape:
+            raise ParameterError(f"values must have one number for each of {len(points)} points.")
+
+    def output(self) -> None:
+        points, values = self.points, self.values
+        for i in range(len(self.y)):
+            u = self.u[i] if self.extrapolate else clamp(self.u[i], points[0], points[-1])
+            low, high = 0, len(points) - 1
+            while high - low > 1:
+                middle = (low + high) // 2
+                low, high = (middle, high) if points[middle] <= u else (low, middle)
+            share = (u - points[low]) / (points[high] - points[low])
+            self.y[i] = values[low] + share * (values[high] - values[low])

@@ -1,0 +1,118 @@
+"""PI and PID controllers. Their input is named `error`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Setup
+from shakeloop.blocks.fields import Input, Output, State
+from shakeloop.blocks.linear_form import Linear
+from shakeloop.blocks.nonlinear import check_limits, clamp, unlimited
+from shakeloop.blocks.parameters import Values
+from shakeloop.solvers import checks
+
+
+class PI(Block):
+    """y = (kp + ki / s) error. With a rate it is discretised by Tustin's method.
+
+    >>> response(blocks.PI(kp=2, ki=1, rate=1), 1, until=2)
+    array([2.5, 3.5, 4.5])
+    """
+
+    kp: Values
+    ki: Values
+    per_channel = ("kp", "ki")
+    error = Input()
+    y = Output()
+    integral = State()
+
+    def feedthrough(self, output: str) -> tuple[str, ...]:
+        return ("error",) if self.rate or np.any(self.kp) else ()
+
+    def linear(self, setup: Setup) -> Linear:
+        return Linear.per_channel(setup.width, [[0, self.ki], [1, self.kp]], states=1)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = (self.kp[i] + self.ki[i] * self.dt / 2) * self.error[i] + self.integral[i]
+
+    def derivative(self) -> None:
+        for i in range(len(self.error)):
+            self.integral_dot[i] = self.ki[i] * self.error[i]
+
+    def update(self) -> None:
+        for i in range(len(self.error)):
+            self.integral[i] += self.ki[i] * self.dt * self.error[i]
+
+
+class PID(Block):
+    """y = (kp + ki / s + kd s ω / (s + ω)) error, with ω = 2π cutoff, within `lower` and `upper`.
+
+    Against windup, what the limits cut off is fed back into the integral over `tracking_time`
+    (s), by default √(kd / ki), or kp / ki without kd. With a rate it is discretised by Tustin's
+    method.
+
+    >>> response(blocks.PID(kp=1, ki=1, upper=2.5), 1, until=2, step=1)
+    array([1. , 2. , 2.5])
+    """
+
+    kp: float
+    ki: float = 0.0
+    kd: float = 0.0
+    cutoff: float = 100.0
+    lower: float = -math.inf
+    upper: float = math.inf
+    tracking_time: float | None = None
+    error = Input()
+    y = Output()
+    x = State((None, 2))  # the integral, and the error through the derivative's filter
+
+    def check(self) -> None:
+        checks.positive("cutoff", self.cutoff)
+        check_limits(self.lower, self.upper)
+        if self.tracking_time is not None:
+            checks.positive("tracking_time", self.tracking_time)
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        omega = 2 * math.pi * self.cutoff
+        unwinding = 0.0
+        if self.ki:
+            usual = math.sqrt(abs(self.kd / self.ki)) or abs(self.kp / self.ki) or 1 / omega
+            unwinding = 1 / max(self.tracking_time or usual, setup.dt)
+        return {"pole": omega / (1 + omega * setup.dt / 2), "unwinding": unwinding}
+
+    def linear(self, setup: Setup) -> Linear | None:
+        if not unlimited(self.lower, self.upper):
+            return None
+        pole = 2 * math.pi * self.cutoff
+        system = [[0, 0, self.ki], [0, -pole, pole], [1, -self.kd * pole, self.kp + self.kd * pole]]
+        return Linear.per_channel(setup.width, system, states=2)
+
+    def demand(self, i: int) -> float:
+        """The output before the limits."""
+        error = self.error[i]
+        slope = self.pole * (error - self.x[i, 1])
+        return float((self.kp + self.ki * self.dt / 2) * error + self.x[i, 0] + self.kd * slope)
+
+    def rates(self, i: int) -> tuple[float, float]:
+        excess = self.demand(i) - clamp(self.demand(i), self.lower, self.upper)
+        error = self.error[i]
+        return self.ki * error - self.unwinding * excess, self.pole * (error - self.x[i, 1])
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = clamp(self.demand(i), self.lower, self.upper)
+
+    def derivative(self) -> None:
+        for i in range(len(self.error)):
+            self.x_dot[i, 0], self.x_dot[i, 1] = self.rates(i)
+
+    def update(self) -> None:
+        for i in range(len(self.error)):
+            integral, filtered = self.rates(i)
+            self.x[i, 0] += self.dt * integral
+            self.x[i, 1] += self.dt * filtered

@@ -1,0 +1,203 @@
+"""Signals: the ports of blocks, and arithmetic on them."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from shakeloop.errors import DiagramError, UnknownPort
+from shakeloop.solvers import checks
+
+
+def users_line() -> str:
+    """Return the file and line, outside shakeloop, that led to this call."""
+    frame = sys._getframe(1)
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] == "shakeloop":
+        frame = frame.f_back
+    return f"{frame.f_code.co_filename}:{frame.f_lineno}"
+
+
+class Signal:
+    """A vector that changes with time.
+
+    Signals combine as numpy arrays do: `a - b`, `2 * a`, `a * b`, `abs(a)`, `matrix @ a`, `a[2]`.
+    A comparison such as `a > 0.5` is 1 or 0, and its crossings are located. Join comparisons with
+    `&`, `|` and `~`.
+    """
+
+    __array_ufunc__ = None  # makes `array * signal` come here
+
+    def with_unit(self, unit: str) -> Signal:
+        """Return the same signal, labelled with a unit for logs and plots."""
+        return Expression("unit", (as_signal(self),), str(unit))
+
+    def __add__(self, other: Any) -> Signal:
+        return _binary("add", self, other)
+
+    def __radd__(self, other: Any) -> Signal:
+        return _binary("add", other, self)
+
+    def __sub__(self, other: Any) -> Signal:
+        return _binary("subtract", self, other)
+
+    def __rsub__(self, other: Any) -> Signal:
+        return _binary("subtract", other, self)
+
+    def __mul__(self, other: Any) -> Signal:
+        if isinstance(other, Signal):
+            return _binary("multiply", self, other)
+        return Expression("gain", (as_signal(self),), checks.vector("a signal's factor", other))
+
+    __rmul__ = __mul__
+
+    def __rmatmul__(self, matrix: Any) -> Signal:
+        return Expression("gain", (as_signal(self),), checks.matrix("a signal's matrix", matrix))
+
+    def __truediv__(self, other: Any) -> Signal:
+        if isinstance(other, Signal):
+            return _binary("divide", self, other)
+        divisor = checks.vector("a signal's divisor", other)
+        if not divisor.all():
+            raise DiagramError("A signal is divided by zero. Change the divisor.")
+        return self * (1 / divisor)
+
+    def __rtruediv__(self, other: Any) -> Signal:
+        return _binary("divide", other, self)
+
+    def __pow__(self, other: Any) -> Signal:
+        return _binary("power", self, other)
+
+    def __neg__(self) -> Signal:
+        return 0 - self
+
+    def __abs__(self) -> Signal:
+        return Expression("abs", (as_signal(self),))
+
+    def __gt__(self, other: Any) -> Signal:
+        return Expression("compare", (self - other,), False)
+
+    def __ge__(self, other: Any) -> Signal:
+        return Expression("compare", (self - other,), True)
+
+    def __lt__(self, other: Any) -> Signal:
+        return Expression("compare", (other - self,), False)
+
+    def __le__(self, other: Any) -> Signal:
+        return Expression("compare", (other - self,), True)
+
+    def __and__(self, other: Signal) -> Signal:
+        return condition(self) * condition(other)
+
+    def __or__(self, other: Signal) -> Signal:
+        return condition(self) + condition(other) > 0
+
+    def __invert__(self) -> Signal:
+        return 1 - condition(self)
+
+    def __getitem__(self, index: Any) -> Signal:
+        return Expression("select", (as_signal(self),), index)
+
+    def __iter__(self) -> NoReturn:
+        raise DiagramError("A signal's width is not known before the run. Index it: signal[0].")
+
+
+class Part(Signal):
+    """What can be added to a diagram. With one input or one output, it stands for that port."""
+
+    def input_names(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    def output_names(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):  # pickle and notebooks probe for these
+            raise AttributeError(name)
+        if hasattr(type(self), name):  # a property raised AttributeError, so show that
+            return object.__getattribute__(self, name)
+        ports = (*self.input_names(), *self.output_names())
+        if name in ports:
+            return Port(self, name)
+        raise UnknownPort(
+            f"{type(self).__name__} has no port {name!r}. {checks.suggestion(name, ports)}"
+        )
+
+
+class _Wire(Signal):
+    def __bool__(self) -> NoReturn:
+        raise DiagramError(
+            "A signal has no truth value before the run. Join conditions with &, | and ~, "
+            "and choose between signals with blocks.Switch."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Port(_Wire):
+    """An input or output of a block or subsystem."""
+
+    part: Part
+    name: str
+
+    def __str__(self) -> str:
+        return f"{type(self.part).__name__}.{self.name}"
+
+
+class Expression(_Wire):
+    """An operation on signals, which becomes an unnamed block when the diagram runs."""
+
+    def __init__(self, operation: str, operands: tuple[Signal, ...], argument: Any = None) -> None:
+        self.operation = operation
+        self.operands = operands
+        self.argument = argument
+        self.line = users_line()
+
+
+def _binary(operation: str, left: Any, right: Any) -> Signal:
+    return Expression(operation, (as_signal(left), as_signal(right)))
+
+
+def as_signal(source: Any) -> Signal:
+    """Return the signal for a port, a block with one output, a number, or a list of these."""
+    if isinstance(source, Part):
+        return _only_port(source, source.output_names(), "output")
+    if isinstance(source, Port) and source.name not in source.part.output_names():
+        raise DiagramError(
+            f"{source} is an input, so it cannot be a source. The order is connect(source, target)."
+        )
+    if isinstance(source, Signal):
+        return source
+    if isinstance(source, list | tuple) and any(isinstance(item, Signal) for item in source):
+        if len(source) == 1:
+            return as_signal(source[0])
+        half = len(source) // 2
+        return _binary("join", source[:half], source[half:])
+    return Expression("constant", (), checks.vector("a source that is no signal", source))
+
+
+def as_target(target: Any) -> Port:
+    """Return the input for a port, or for a block with one input."""
+    if isinstance(target, Part):
+        return _only_port(target, target.input_names(), "input")
+    if not isinstance(target, Port) or target.name not in target.part.input_names():
+        what = target if isinstance(target, Port) else f"A {type(target).__name__}"
+        raise DiagramError(
+            f"{what} is not an input, so it cannot be a target. "
+            "The order is connect(source, target)."
+        )
+    return target
+
+
+def condition(source: Any) -> Signal:
+    """Return a signal that is 1 while `source` is above zero, and 0 otherwise."""
+    signal = as_signal(source)
+    if isinstance(signal, Expression) and signal.operation == "compare":
+        return signal
+    return Expression("compare", (signal,), False)
+
+
+def _only_port(part: Part, names: tuple[str, ...], side: str) -> Port:
+    if len(names) != 1:
+        advice = f"Name one: {', '.join('.' + name for name in names)}." if names else ""
+        raise DiagramError(f"{type(part).__name__} has {len(names) or 'no'} {side}s. {advice}")
+    return Port(part, names[0])

@@ -1,0 +1,145 @@
+"""The integrator and the state-space system."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.arithmetic import dot
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.fields import Input, Output, State, Work
+from shakeloop.blocks.linear_form import Linear
+from shakeloop.blocks.nonlinear import check_limits, clamp, unlimited
+from shakeloop.blocks.parameters import Values
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+INTEGRAL_UNITS = {"m/s²": "m/s", "m/s": "m", "rad/s²": "rad/s", "rad/s": "rad", "W": "J"}
+
+
+class Integrator(Block):
+    """y = x and x' = u, kept within `lower` and `upper`. With a rate, x grows by u dt a tick.
+
+    >>> response(blocks.Integrator(initial=1), 2, until=1, step=0.5)
+    array([1., 2., 3.])
+    """
+
+    initial: Values = 0.0
+    lower: Values = -math.inf
+    upper: Values = math.inf
+    per_channel = ("initial", "lower", "upper")
+    u = Input()
+    y = Output(initial="initial")
+    x = State(initial="initial")
+
+    def check(self) -> None:
+        check_limits(self.lower, self.upper)
+        check_limits(self.lower, self.initial, ("lower", "initial"))
+        check_limits(self.initial, self.upper, ("initial", "upper"))
+
+    def kernels(self) -> Kernels:
+        kernels = super().kernels()
+        if unlimited(self.lower, self.upper):
+            del kernels["commit"]
+        return kernels
+
+    def output_units(self, inputs: Mapping[str, str]) -> Mapping[str, str]:
+        return {"y": INTEGRAL_UNITS.get(inputs["u"], "")}
+
+    def linear(self, setup: Setup) -> Linear | None:
+        if unlimited(self.lower, self.upper):
+            return Linear.per_channel(setup.width, [[0, 1], [1, 0]], states=1)
+        return None
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = clamp(self.x[i], self.lower[i], self.upper[i])
+
+    def derivative(self) -> None:
+        for i in range(len(self.x)):
+            stuck = self.x[i] >= self.upper[i] if self.u[i] > 0 else self.x[i] <= self.lower[i]
+            self.x_dot[i] = 0.0 if stuck else self.u[i]
+
+    def update(self) -> None:
+        for i in range(len(self.x)):
+            self.x[i] += self.dt * self.u[i]
+
+    def commit(self) -> None:
+        for i in range(len(self.x)):
+            self.x[i] = clamp(self.x[i], self.lower[i], self.upper[i])
+
+
+class StateSpace(Block):
+    """y = C x + D u, and x' = A x + B u. With a rate, A x + B u is the next tick's x.
+
+    >>> response(blocks.StateSpace(A=-1, B=1, C=1, D=0), 1, until=1, step=0.5)
+    array([0.    , 0.3935, 0.6321])
+    """
+
+    A: Values
+    B: Values
+    C: Values
+    D: Values = 0.0
+    initial: Values = 0.0
+    u = Input("input_count")
+    y = Output("output_count")
+    x = State("order", initial="initial")
+    following = Work("order")
+
+    def check(self) -> None:
+        checks.vector("initial", self.initial, len(self.matrices["A"]))
+
+    @cached_property
+    def matrices(self) -> dict[str, np.ndarray]:
+        A = checks.matrix("A", self.A)
+        order = len(A)
+        if A.shape != (order, order) or not A.size:
+            raise ParameterError(f"A must be square, not of shape {A.shape}.")
+        B = checks.array("B", self.B)
+        B = checks.matrix("B", B.reshape(-1, 1) if B.ndim == 1 and order > 1 else B, rows=order)
+        C = checks.matrix("C", self.C, columns=order)
+        shape = (len(C), B.shape[1])
+        D = checks.array("D", self.D)
+        if D.size == 1 and not D.any():
+            D = np.zeros(shape)
+        elif D.ndim == 1 and D.size == max(shape) and min(shape) == 1:
+            D = D.reshape(shape)
+        return {"A": A, "B": B, "C": C, "D": checks.matrix("D", D, *shape)}
+
+    @property
+    def order(self) -> int:
+        return len(self.matrices["A"])
+
+    @property
+    def input_count(self) -> int:
+        return int(self.matrices["B"].shape[1])
+
+    @property
+    def output_count(self) -> int:
+        return len(self.matrices["C"])
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        return self.matrices
+
+    def feedthrough(self, output: str) -> tuple[str, ...]:
+        return ("u",) if self.matrices["D"].any() else ()
+
+    def linear(self, setup: Setup) -> Linear:
+        return Linear.of(**self.matrices)
+
+    def output(self) -> None:
+        for i in range(len(self.y)):
+            self.y[i] = dot(self.C, i, self.x) + dot(self.D, i, self.u)
+
+    def derivative(self) -> None:
+        for i in range(len(self.x)):
+            self.x_dot[i] = dot(self.A, i, self.x) + dot(self.B, i, self.u)
+
+    def update(self) -> None:
+        for i in range(len(self.x)):
+            self.following[i] = dot(self.A, i, self.x) + dot(self.B, i, self.u)
+        self.x = self.following

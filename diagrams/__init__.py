@@ -1,0 +1,7 @@
+"""Diagrams, their runs and their results."""
+
+from shakeloop.diagrams.diagram import Diagram
+from shakeloop.diagrams.result import Log, Result
+from shakeloop.diagrams.simulation import Simulation
+
+__all__ = ["Diagram", "Log", "Result", "Simulation"]

@@ -1,0 +1,76 @@
+"""The block diagram."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, TypedDict, Unpack
+
+from shakeloop.diagrams.lowering.analysis import Options
+from shakeloop.diagrams.result import Result
+from shakeloop.diagrams.simulation import Simulation
+from shakeloop.diagrams.wiring import Wiring
+
+
+class RunOptions(TypedDict, total=False):
+    solver: str
+    rtol: float
+    atol: float
+    seed: int
+    parameters: Mapping[str, Any] | None
+    inputs: Mapping[str, Any] | None
+    compiled: bool
+    progress: bool | None
+
+
+class Diagram(Wiring):
+    """Blocks and the wires between them. With inputs and outputs, it is a subsystem too.
+
+    >>> d = sl.Diagram()
+    >>> x = d.add(blocks.Integrator(initial=1))
+    >>> d.connect(-x, x)
+    >>> d.log(x=x)
+    >>> d.run(until=1, step=0.5)["x"].values
+    array([1.    , 0.6065, 0.3679])
+    """
+
+    def run(
+        self, until: float | None = None, step: float | None = None, **options: Unpack[RunOptions]
+    ) -> Result:
+        """Simulate from t = 0 to `until` (s), and return the logs. The options are `start`'s."""
+        return self.start(until, step, **options).finish()
+
+    def start(
+        self,
+        until: float | None = None,
+        step: float | None = None,
+        *,
+        solver: str = "auto",
+        rtol: float = 1e-8,
+        atol: float = 1e-11,
+        seed: int = 0,
+        parameters: Mapping[str, Any] | None = None,
+        inputs: Mapping[str, Any] | None = None,
+        compiled: bool = True,
+        progress: bool | None = None,
+    ) -> Simulation:
+        """Check the diagram, and return its run at t = 0, to be advanced from outside.
+
+        Args:
+            until: The end, in s. By default that of the longest record.
+            step: The log interval of continuous signals and the longest solver step, in s. By
+                default the period of the fastest clock or record.
+            solver: "auto" steps linear parts exactly and the rest by "dormand-prince". The others
+                are "exact", "rk4" and "stiff".
+            rtol: The adaptive solvers' relative tolerance on each state in each step.
+            atol: Their absolute tolerance.
+            seed: With a block's name, it decides that block's random numbers.
+            parameters: Values for this run only, such as {"frame.damping": 0.02}. The name of a
+                state sets its initial value.
+            inputs: Values for the inputs that `input` declared.
+            compiled: False runs every block as plain Python, for a debugger.
+            progress: Whether long runs show a bar. By default they do in a terminal or notebook.
+        """
+        options = Options(until, step, solver, rtol, atol, seed, compiled)
+        simulation = Simulation(self, options, parameters or {}, progress)
+        simulation.feed(**(inputs or {}))
+        return simulation

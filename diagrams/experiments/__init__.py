@@ -1,0 +1,1 @@
+"""Ready-made experiments, each an ordinary diagram."""

@@ -1,0 +1,126 @@
+"""The benchmark's nine criteria, and its plots."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shakeloop.analysis import lag, peak_error, rms_error, signed_delay
+from shakeloop.diagrams.experiments.benchmark.problem import CAPACITY, DISPLACEMENT_NOISE, RATE
+from shakeloop.diagrams.result import Result
+from shakeloop.errors import ParameterError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shakeloop.diagrams.plotting import File
+
+MOST_LAG = 49  # samples
+MEANINGS = {
+    "J1": "tracking delay",
+    "J2": "tracking error, RMS",
+    "J3": "tracking error, peak",
+    "J4": "floor 1 against the reference, RMS",
+    "J5": "floor 1 against the reference, peak",
+    "J6": "floor 2 against the reference, RMS",
+    "J7": "floor 3 against the reference, RMS",
+    "J8": "floor 2 against the reference, peak",
+    "J9": "floor 3 against the reference, peak",
+}
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """J1 in ms and J2 to J9 in %, as the benchmark defines them. Printing gives the table."""
+
+    J1: float
+    J2: float
+    J3: float
+    J4: float
+    J5: float
+    J6: float
+    J7: float
+    J8: float
+    J9: float
+    signed_delay_ms: float  # J1 cannot see a lead
+    noise_floor: float  # the J2, in %, that the sensor's noise alone would give
+    peak_force: float  # N
+
+    @property
+    def within_capacity(self) -> bool:
+        """Whether the actuator could have given the force."""
+        return self.peak_force <= CAPACITY
+
+    def __str__(self) -> str:
+        rows = [
+            f"{name}  {getattr(self, name):8.4g} {'ms' if name == 'J1' else '% '}  {meaning}"
+            if getattr(self, name) >= 1e5
+            else f"{name}  {getattr(self, name):8.2f} {'ms' if name == 'J1' else '% '}  {meaning}"
+            for name, meaning in MEANINGS.items()
+        ]
+        verdict = "within" if self.within_capacity else "ABOVE"
+        return "\n".join(rows) + (
+            f"\n\nSigned delay {self.signed_delay_ms:.2f} ms. Sensor noise alone gives "
+            f"J2 = {self.noise_floor:.2f} %.\nPeak force {self.peak_force:.5g} N, {verdict} the "
+            f"actuator's capacity of {CAPACITY:.0f} N."
+        )
+
+
+def _histories(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the measured displacement, and the numerical and reference floors as rows."""
+    if not np.array_equal(result["measured"].time, result["numerical"].time):
+        raise ParameterError(f"The criteria need every signal at {RATE} Hz. Run without a step.")
+    x, y, r = (result[name].values.T.copy() for name in ("measured", "numerical", "reference"))
+    return x, y, r
+
+
+def evaluate(result: Result) -> Criteria:
+    """Return the criteria of a run of the benchmark's diagram."""
+    x, y, r = _histories(result)
+    errors = [
+        rms_error(x, y[0]), peak_error(x, y[0]), rms_error(x, r[0]), peak_error(x, r[0]),
+        rms_error(y[1], r[1]), rms_error(y[2], r[2]), peak_error(y[1], r[1]), peak_error(y[2], r[2]),
+    ]  # fmt: skip
+    return Criteria(
+        1000 * lag(x, y[0], MOST_LAG) / RATE,
+        *(100 * error for error in errors),
+        **{
+            "signed_delay_ms": 1000 * signed_delay(x, y[0], 1 / RATE, MOST_LAG),
+            "noise_floor": float(100 * DISPLACEMENT_NOISE / np.std(y[0])),
+            "peak_force": float(np.abs(result["force"].values).max()),
+        },
+    )
+
+
+def plot(result: Result, file: File = None) -> Figure:
+    """Plot the floors against the reference, the tracking, and the actuator's force."""
+    from shakeloop.diagrams.plotting import finish, legend_above, new_figure
+
+    x, y, r = (1000 * history for history in _histories(result))
+    time = result["measured"].time
+    figure = new_figure(file, 11, 9)
+    panels = figure.subplot_mosaic("333;222;111;ffs;zzs")
+    for floor in range(3):
+        axes = panels[str(floor + 1)]
+        axes.plot(time, y[floor], linewidth=0.7, label="hybrid test")
+        axes.plot(time, r[floor], "k", linewidth=0.5, label="reference")
+        axes.set(ylabel=f"floor {floor + 1} (mm)", xlim=(0, time[-1]))
+    legend_above(panels["3"])
+
+    panels["f"].plot(time, result["force"].values / 1000, linewidth=0.7)
+    panels["f"].axhline(CAPACITY / 1000, color="C3", linestyle="--", linewidth=1, label="capacity")
+    panels["f"].axhline(-CAPACITY / 1000, color="C3", linestyle="--", linewidth=1)
+    panels["f"].set(ylabel="actuator force (kN)", xlim=(0, time[-1]))
+    near = np.abs(time - time[np.abs(y[0]).argmax()]) < 0.3
+    panels["z"].plot(time[near], y[0][near], linewidth=1, label="target")
+    panels["z"].plot(time[near], x[near], linewidth=1, label="measured")
+    panels["z"].set(ylabel="at the peak (mm)")
+    panels["s"].plot(y[0], x, linewidth=0.3)
+    panels["s"].set(xlabel="target (mm)", ylabel="measured (mm)")
+    for name in "1fz":
+        panels[name].set_xlabel("time (s)")
+    for name in "fz":
+        legend_above(panels[name])
+    return finish(figure, file)

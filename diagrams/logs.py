@@ -1,0 +1,81 @@
+"""The arrays into which a run writes its logs, one for each clock."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+
+from shakeloop.diagrams.lowering.memory import Memory
+from shakeloop.diagrams.lowering.nodes import Wire
+from shakeloop.diagrams.result import Log
+from shakeloop.errors import DiagramError
+from shakeloop.solvers.clocks import Clock
+from shakeloop.solvers.event_loop import OUTPUTS, log_row
+from shakeloop.solvers.kernels import Call, Entry
+from shakeloop.solvers.timeline import DUE, PHASE, TICK, Timeline
+
+_SURELY_FITS = 2**26  # bytes
+
+
+class Logs:
+    def __init__(self, wires: Mapping[str, Wire], grid: Clock, timeline: Timeline) -> None:
+        self.timeline = timeline
+        self.columns: dict[str, tuple[Clock, slice]] = {}
+        self.kinds = {k: (w.node.units[w.port], not w.continuous) for k, w in wires.items()}
+        widths: dict[Clock, int] = defaultdict(int)
+        for name, wire in wires.items():
+            clock = wire.node.timing if isinstance(wire.node.timing, Clock) else grid
+            self.columns[name] = clock, slice(widths[clock], widths[clock] + wire.width)
+            widths[clock] += wire.width
+        ticks = {clock: clock.ticks_until(timeline.until) for clock in widths}
+        self._check_size(ticks)
+        self.rows = {clock: np.empty((ticks[clock], widths[clock])) for clock in widths}
+
+    def _check_size(self, ticks: Mapping[Clock, int]) -> None:
+        sizes = {
+            k: 8 * ticks[c] * (span.stop - span.start) for k, (c, span) in self.columns.items()
+        }
+        needed = sum(sizes.values()) + 8 * sum(ticks.values())  # the times come on top
+        if needed < _SURELY_FITS:
+            return
+        import psutil
+
+        if needed > (free := psutil.virtual_memory().available):
+            name = max(sizes, key=sizes.__getitem__)
+            raise DiagramError(
+                f"The logs would need {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is "
+                f"free. The largest is {name!r}, with {ticks[self.columns[name][0]]:,} rows. Log "
+                "fewer signals, log them through a slower ZeroOrderHold, or use a longer step or a "
+                "shorter run."
+            )
+
+    def entries(self, wires: Mapping[str, Wire], memory: Memory) -> list[Entry]:
+        """Return the calls that copy these signals from a plan's memory."""
+        cells: dict[Clock, list[int]] = defaultdict(list)
+        for name, (clock, _) in self.columns.items():
+            cells[clock] += memory.indices(*wires[name])
+        entries = []
+        for clock, rows in self.rows.items():
+            fields = {"rows": rows, "memory": memory.cells, "cells": np.array(cells[clock])}
+            call = Call(log_row, fields | {"tick": self.timeline.cell(clock, TICK)})
+            entries.append(Entry(call, self.timeline.cell(clock, DUE)))
+        return entries
+
+    def so_far(self, *, copy: bool) -> dict[str, Log]:
+        """Return what has been written. A run that goes on may rewrite its last row."""
+        rows, times = {}, {}
+        for clock in self.rows:
+            unwritten = self.timeline.status[PHASE] == OUTPUTS and self.timeline.cell(clock, DUE)
+            count = int(self.timeline.cell(clock, TICK)) + 1 - bool(unwritten)
+            rows[clock] = self.rows[clock][:count].copy() if copy else self.rows[clock][:count]
+            times[clock] = self.timeline.times_of(clock, count)
+        return {
+            name: Log(
+                times[clock],
+                rows[clock][:, span.start if span.stop - span.start == 1 else span],
+                *self.kinds[name],
+            )
+            for name, (clock, span) in self.columns.items()
+        }

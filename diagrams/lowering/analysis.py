@@ -1,0 +1,102 @@
+"""Runs the stages of lowering that need no memory, and so every check of the wiring."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from shakeloop.blocks.base import Setup
+from shakeloop.diagrams.lowering import timing, widths
+from shakeloop.diagrams.lowering.changes import Path
+from shakeloop.diagrams.lowering.netlist import Netlist
+from shakeloop.diagrams.lowering.ordering import order_outputs
+from shakeloop.diagrams.wiring import Wiring
+from shakeloop.errors import DiagramError, ParameterError
+from shakeloop.solvers import checks
+from shakeloop.solvers.clocks import Clock, Schedule, exact
+
+SOLVERS = ("auto", "exact", "rk4", "dormand-prince", "stiff")
+MOST_INSTANTS = 10**12  # days of computing, so surely a slip
+
+
+@dataclass(frozen=True)
+class Options:
+    """The arguments of `Diagram.run` that shape the plan."""
+
+    until: Any
+    step: Any
+    solver: str
+    rtol: float
+    atol: float
+    seed: int
+    compiled: bool
+
+    def __post_init__(self) -> None:
+        if self.until is not None:
+            checks.non_negative("until (s)", self.until)
+        if self.step is not None:
+            checks.positive("step (s)", self.step)
+        checks.choice("solver", self.solver, SOLVERS)
+        checks.positive("atol", self.atol)
+        checks.whole("seed", self.seed)
+        if checks.positive("rtol", self.rtol) < 1e-14:
+            raise ParameterError("rtol must be at least 1e-14, the limit of double precision.")
+
+
+class Analysis:
+    """A diagram's nodes with their widths, timing and order, and the schedules of its run."""
+
+    def __init__(
+        self, diagram: Wiring, parameters: Mapping[str, Mapping[Path, Any]], options: Options
+    ) -> None:
+        self.netlist = Netlist(diagram, parameters)
+        self.nodes = self.netlist.nodes
+        flow = widths.Flow(self.nodes)
+        widths.infer_widths(self.netlist, flow)
+        widths.infer_units(flow)
+        widths.repeat_scalars(self.netlist)
+        timing.read_kernels(self.nodes)
+        timing.infer_timing(self.nodes)
+        self.order = order_outputs(self.nodes)
+
+        self.schedules: dict[Schedule, str] = {}
+        for node in self.nodes:
+            for schedule in (node.block.clock(), node.breakpoints):
+                if schedule:
+                    self.schedules.setdefault(schedule, node.label)
+        self.until, self.grid = self._extent(options)
+        self.schedules.setdefault(self.grid, "the run's step")
+        self._prepare()
+
+    def _extent(self, options: Options) -> tuple[Fraction, Clock]:
+        clocks = [s for s in self.schedules if isinstance(s, Clock) and len(s.offsets) == 1]
+        ends = [c.offsets[0] + (c.count - 1) * c.period for c in clocks if c.count]
+        if options.until is None and not ends:
+            raise DiagramError("The diagram has no record to end with. Give until, in seconds.")
+        if options.step is None and not clocks:
+            raise DiagramError(
+                "The diagram has no clock or record to take a step from. Give step, in seconds."
+            )
+        until = max(ends) if options.until is None else exact(options.until)
+        step = min(c.period for c in clocks) if options.step is None else exact(options.step)
+        return until, Clock(step)
+
+    def _prepare(self) -> None:
+        clocks = [schedule for schedule in self.schedules if isinstance(schedule, Clock)]
+        rate = sum(len(clock.offsets) / clock.period for clock in clocks)
+        fastest = min(clocks, key=lambda clock: clock.period)
+        if (ticks := fastest.ticks_until(self.until)) > MOST_INSTANTS:
+            raise DiagramError(
+                f"{self.schedules[fastest]} would tick {ticks:.3g} times, and the limit is "
+                f"{MOST_INSTANTS:.0e}. Rates are in Hz, and step and until are in seconds."
+            )
+        until, instant_rate = float(self.until), float(rate)
+        for node in self.nodes:
+            dt = float(node.timing.period) if isinstance(node.timing, Clock) else 0.0
+            node.setup = Setup(node.width, node.widths, dt, until, instant_rate)
+            try:
+                node.prepared = dict(node.block.prepare(node.setup))
+            except ParameterError as error:
+                raise node.error(str(error)) from None

@@ -1,0 +1,91 @@
+"""Gives each kernel of a block the fields that it names, writeable only where its role allows."""
+
+from __future__ import annotations
+
+import inspect
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.fields import Input, Output, State, Work
+from shakeloop.blocks.parameters import annotations, for_kernel, read_only
+from shakeloop.diagrams.lowering.memory import Memory
+from shakeloop.diagrams.lowering.nodes import Node
+from shakeloop.solvers.clocks import Clock
+from shakeloop.solvers.kernels import Call, Method
+from shakeloop.solvers.kernels.primitives import new_fault
+from shakeloop.solvers.noise import stream_key
+from shakeloop.solvers.timeline import HALT, INSTANT, REPEAT, TICK, T, Timeline
+
+_SETS_OUTPUTS = ("output", "step")
+_SETS_STATES = ("update", "step", "commit", "arrive", "on_crossing")
+_ABSENT = object()
+
+
+class Binder:
+    def __init__(self, memory: Memory, timeline: Timeline, seed: int, compiled: bool) -> None:
+        self.memory = memory
+        self.timeline = timeline
+        self.seed = seed
+        self.compiled = compiled
+        self.nodes: dict[Call, Node] = {}
+        self._calls: dict[tuple[Node, str], Call] = {}
+        self._shared = {
+            "t": timeline.times[T, ...],
+            "instant": timeline.status[INSTANT, ...],
+            "_halt": timeline.status[HALT : HALT + 1],
+            "_repeat": timeline.status[REPEAT : REPEAT + 1],
+            "_fault": new_fault(),
+        }
+
+    def call(self, node: Node, role: str) -> Call:
+        if (node, role) not in self._calls:
+            found = ((name, self._field(node, role, name)) for name in sorted(node.uses[role]))
+            fields = {name: value for name, value in found if value is not _ABSENT}
+            compiled = node.block.compiled if self.compiled else False
+            call = self._calls[node, role] = Call(node.kernels[role], fields, node.name, compiled)
+            self.nodes[call] = node
+        return self._calls[node, role]
+
+    def _field(self, node: Node, role: str, name: str) -> Any:
+        block = node.block
+        if kind := node.fields.get(name):
+            view = self.memory.view(node, name)
+            return view if _writeable(kind, role) else read_only(view)
+        if role == "derivative" and name.removesuffix("_dot") in node.continuous_states:
+            return self.memory.view(node, name)
+        if name in node.prepared:
+            return for_kernel(node.prepared[name])
+        if name in vars(block) or hasattr(type(block), name):
+            value = getattr(block, name)
+            if inspect.ismethod(value) and value.__self__ is block:
+                assert isinstance(value.__func__, FunctionType)
+                return Method(value.__func__)
+            if name in block.per_channel and value is not None:
+                return read_only(np.full(node.width, value, float))
+            return for_kernel(value, annotations(type(block)).get(name))
+        return self._from_engine(node, name)
+
+    def _from_engine(self, node: Node, name: str) -> Any:
+        if name == "dt":
+            return node.setup.dt
+        if name == "stream":
+            return stream_key(self.seed, node.name)
+        if name in ("tick", "tick_time"):
+            schedule = node.breakpoints or (node.timing if isinstance(node.timing, Clock) else None)
+            if schedule and name == "tick":
+                return self.timeline.cell(schedule, TICK)
+            if schedule:
+                return self.timeline.tick_times[self.timeline.rows[schedule], ...]
+            if node.gate and node.gate.edge and name == "tick":
+                return self.memory.view(node.gate.edge, "count")[0, ...]
+        return self._shared.get(name, _ABSENT)
+
+
+def _writeable(kind: Any, role: str) -> bool:
+    if isinstance(kind, Input) or role == "finish":
+        return False
+    if isinstance(kind, Output):
+        return role in _SETS_OUTPUTS
+    return isinstance(kind, Work) or (isinstance(kind, State) and role in _SETS_STATES)

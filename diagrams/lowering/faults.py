@@ -1,0 +1,59 @@
+"""Puts the engine's failures into words that name a block."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from shakeloop.diagrams.lowering.memory import EXACT, GUARDS, ODE, OTHER, Memory
+from shakeloop.diagrams.lowering.nodes import Node
+from shakeloop.diagrams.lowering.ordering import Evaluation, Loop
+from shakeloop.errors import SimulationError
+
+
+def at_block(node: Node, message: str) -> SimulationError:
+    return SimulationError(f"In {node.label} ({node.line}), {message}", node.name)
+
+
+def non_finite(memory: Memory, order: list[Evaluation | Loop]) -> SimulationError | None:
+    """Blame a state if one is not finite, and otherwise the first such signal to be computed."""
+    regions = [ODE, EXACT, *(r for r in memory.members if r not in range(OTHER + 1))]
+    suspects = [("state", *key) for region in regions for key in memory.members[region]]
+    steps = (s for step in order for s in (step.evaluations if isinstance(step, Loop) else [step]))
+    suspects += [("output", *wire) for step in steps for wire in step.wires() if wire.port]
+    for kind, node, name in suspects:
+        values = memory.view(node, name)
+        if not np.isfinite(values).all():
+            value = values[~np.isfinite(values)][0]
+            return at_block(
+                node,
+                f"{kind} {name!r} became {value}. Look for an unstable loop, a division by zero, "
+                "or a function outside its domain.",
+            )
+    return None
+
+
+def stalled(memory: Memory, order: list[Evaluation | Loop], index: int) -> SimulationError:
+    node, name = memory.owner(ODE, index)
+    return non_finite(memory, order) or at_block(
+        node,
+        f"no step is short enough to follow state {name!r}. It may be growing without bound. "
+        "If not, try solver='stiff' or a looser atol.",
+    )
+
+
+def chatter(memory: Memory, index: int) -> SimulationError:
+    return at_block(
+        memory.owner(GUARDS, index)[0],
+        "crossings follow one another without time moving on. Give the switch some hysteresis, "
+        "sample it, or smooth it.",
+    )
+
+
+def unsolved(loop: Loop) -> SimulationError:
+    nodes = [evaluation.node for evaluation in loop.evaluations]
+    node = next((node for node in nodes if node.named), nodes[0])
+    return SimulationError(
+        f"The algebraic loop {loop} ({node.line}) has no single solution that could be found. "
+        "Change its gain, or break it with a state, a filter or a UnitDelay.",
+        node.name,
+    )

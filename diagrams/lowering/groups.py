@@ -1,0 +1,187 @@
+"""Finds the groups of continuous states that are linear, and assembles each one's matrix."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from shakeloop.diagrams.lowering.memory import Key, shape_of
+from shakeloop.diagrams.lowering.nodes import Node, Wire
+from shakeloop.diagrams.lowering.ordering import Evaluation, Loop, upstream
+
+Row = dict[int, float]  # a sum of variables, by their numbers
+
+
+@dataclass
+class LinearGroup:
+    """z' = A z. z is the `variables` joined, and its first `states` elements are the states."""
+
+    variables: list[Key]
+    states: int
+    rows: list[Row]
+
+
+class _Unsuited(Exception):
+    """Exact stepping is impossible or too costly, on account of this node."""
+
+
+def split(
+    nodes: list[Node], order: list[Evaluation | Loop]
+) -> tuple[list[LinearGroup], list[Node], list[Node]]:
+    """Return the linear groups, the other nodes with continuous states, and the nodes to blame."""
+    dynamic = [node for node in nodes if node.continuous_states]
+    graph = nx.Graph()
+    graph.add_nodes_from(dynamic)
+    links = [(node, wire) for node in dynamic for wire in node.sources.values()]
+    for node, port in upstream(wire for _, wire in links):
+        links += [(node, wire) for wire in node.wires(node.feedthrough[port])]
+    # A source needs no state from anyone, so it does not couple those that it drives.
+    graph.add_edges_from(
+        (node, w.node) for node, w in links if w.continuous and not _is_source(w.node)
+    )
+
+    steps = (s for step in order for s in (step.evaluations if isinstance(step, Loop) else [step]))
+    place = {wire: k for k, step in enumerate(steps) for wire in step.wires()}
+    groups, others, blamed = [], [], []
+    for component in nx.connected_components(graph):
+        members = sorted((n for n in component if n.continuous_states), key=lambda n: n.name)
+        try:
+            if members:
+                groups.append(_Assembly(members, place).group())
+        except _Unsuited as reason:
+            others += members
+            blamed.append(reason.args[0])
+    return groups, sorted(others, key=lambda node: node.name), blamed
+
+
+def _is_source(node: Node) -> bool:
+    return not node.sources and not node.continuous_states
+
+
+class _Assembly:
+    """Writes every signal of a group as a sum of its states, held inputs and generators."""
+
+    def __init__(self, members: list[Node], place: dict[Wire, int]) -> None:
+        self.members = members
+        self.variables: dict[Key, range] = {}
+        self.size = 0
+        self.signals: dict[Wire, list[Row]] = {}
+        self.guesses: dict[Wire, list[int]] = {}  # negative numbers, for what a loop needs early
+        self.forms: dict[Node, dict[int, list[tuple[int, float]]]] = {}
+        self.allowance = 1_000_000  # of terms; long chains with feedthrough fill the matrix
+        for node in members:
+            self._states(node)
+        self.state_count = self.size
+        wires = upstream(wire for node in members for wire in node.sources.values())
+        self.wires = sorted(wires, key=place.__getitem__)
+        for node in [*members, *(wire.node for wire in self.wires)]:
+            self._form(node)
+
+    def group(self) -> LinearGroup:
+        for node, port in self.wires:
+            before = list(node.outputs)[: list(node.outputs).index(port)]
+            first = len(self._states(node)) + sum(node.widths[name] for name in before)
+            wanted = range(first, first + node.widths[port])
+            self.signals[Wire(node, port)] = self._rows(node, wanted, node.feedthrough[port])
+        rates: dict[int, Row] = {}
+        sources = (wire.node for wire in self.wires if _is_source(wire.node))
+        for node in dict.fromkeys([*self.members, *sources]):
+            states = self._states(node)
+            rates.update(
+                zip(states, self._rows(node, range(len(states)), node.inputs), strict=True)
+            )
+        solved = self._solve_loops()
+        rows = [rates.get(k, {}) for k in range(self.size)]
+        if solved:
+            rows = [_combine((solved.get(k, {k: 1.0}), c) for k, c in row.items()) for row in rows]
+        return LinearGroup(list(self.variables), self.state_count, rows)
+
+    def _form(self, node: Node) -> None:
+        if node not in self.forms:
+            linear = None if node.gate or _overrides_linear(node) else node.block.linear(node.setup)
+            if linear is None:
+                raise _Unsuited(node)
+            self.allowance += 20 * len(linear.values)
+            self.forms[node] = defaultdict(list)
+            for row, column, value in zip(*(part.tolist() for part in linear), strict=True):
+                self.forms[node][row].append((column, value))
+
+    def _variable(self, node: Node, name: str) -> range:
+        if (node, name) not in self.variables:
+            count = int(np.prod(shape_of(node, name)))
+            self.variables[node, name] = range(self.size, self.size + count)
+            self.size += count
+        return self.variables[node, name]
+
+    def _states(self, node: Node) -> list[int]:
+        generated = _is_source(node) and "generator" in node.fields
+        names = ["generator"] if generated else node.continuous_states
+        return [k for name in names for k in self._variable(node, name)]
+
+    def _input(self, node: Node, name: str) -> list[Row]:
+        wire = node.sources.get(name)
+        if wire is None and not node.inputs[name].default:
+            return [{}] * node.widths[name]
+        if wire is None or not wire.continuous:
+            return [{k: 1.0} for k in self._variable(*(wire or (node, name)))]
+        if wire not in self.signals and wire not in self.guesses:
+            taken = sum(map(len, self.guesses.values()))
+            self.guesses[wire] = [-1 - taken - k for k in range(wire.width)]
+        return self.signals.get(wire) or [{k: 1.0} for k in self.guesses[wire]]
+
+    def _rows(self, node: Node, wanted: range, inputs: Any) -> list[Row]:
+        terms: list[Row] = [{k: 1.0} for k in self._states(node)]
+        for name in node.inputs:
+            terms += self._input(node, name) if name in inputs else [{}] * node.widths[name]
+        rows = [_combine((terms[k], c) for k, c in self.forms[node][row]) for row in wanted]
+        self.allowance -= sum(map(len, rows))
+        if self.allowance < 0:
+            raise _Unsuited(node)
+        return rows
+
+    def _solve_loops(self) -> dict[int, Row]:
+        """Return each guess in terms of the variables."""
+        values = [row for wire in self.guesses for row in self.signals[wire]]
+        if not values:
+            return {}
+        matrix = np.eye(len(values))
+        for i, row in enumerate(values):
+            for k, coefficient in row.items():
+                if k < 0:
+                    matrix[i, -1 - k] -= coefficient
+        try:
+            inverse = np.linalg.inv(matrix)
+        except np.linalg.LinAlgError:  # the loop's own solver will report it
+            raise _Unsuited(next(iter(self.guesses)).node) from None
+        known = [{k: c for k, c in row.items() if k >= 0} for row in values]
+        return {
+            -1 - i: _combine((row, c) for row, c in zip(known, weights.tolist(), strict=True) if c)
+            for i, weights in enumerate(inverse)
+        }
+
+
+def _overrides_linear(node: Node) -> bool:
+    """Tell whether a subclass has changed the equations that an inherited `linear` describes."""
+    for owner in type(node.block).__mro__:
+        if "linear" in vars(owner):
+            return False
+        if not owner.__module__.startswith("shakeloop.") and any(
+            name in vars(owner)
+            for role in ("output", "derivative")
+            for name in (role, *node.uses.get(role, ()))
+            if callable(vars(owner).get(name))
+        ):
+            return True
+    return False
+
+
+def _combine(terms: Any) -> Row:
+    total: Row = {}
+    for row, factor in terms:
+        for k, coefficient in row.items():
+            total[k] = total.get(k, 0.0) + factor * coefficient
+    return total

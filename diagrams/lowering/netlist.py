@@ -1,0 +1,271 @@
+"""Flattens subsystems and signal arithmetic into one list of nodes, named by their wiring."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from shakeloop.blocks import arithmetic, events, routing
+from shakeloop.blocks.base import Block, Composite
+from shakeloop.blocks.fields import ANY, SAME, Input
+from shakeloop.blocks.sampling import ZeroOrderHold
+from shakeloop.blocks.signals import Expression, Part, Port, Signal, as_signal
+from shakeloop.blocks.sources import Constant
+from shakeloop.diagrams.lowering import changes
+from shakeloop.diagrams.lowering.changes import Path, Target
+from shakeloop.diagrams.lowering.nodes import Gate, Node, Wire
+from shakeloop.diagrams.wiring import Action, Placement, Source, Wiring
+from shakeloop.errors import DiagramError
+
+MOST_DEPTH = 100
+
+_OPERATIONS: dict[str, Callable[[Any], Block]] = {
+    "constant": Constant,
+    "gain": arithmetic.Gain,
+    "add": lambda _: arithmetic.Add(),
+    "subtract": lambda _: arithmetic.Add(-1.0),
+    "multiply": lambda _: arithmetic.Multiply(),
+    "divide": lambda _: arithmetic.Divide(),
+    "power": lambda _: arithmetic.Power(),
+    "abs": lambda _: arithmetic.Abs(),
+    "compare": events.Compare,
+    "edge": lambda _: events.Edge(),
+    "when": events.When,
+    "select": routing.Select,
+    "unit": lambda unit: routing.Select(unit=unit),
+    "join": lambda _: routing.Join(),
+    "choose": lambda _: routing.Choose(),
+}
+
+
+@dataclass
+class Event:
+    """A `Diagram.when`, with its names looked up. A state's new value may be a `Wire`."""
+
+    node: Node
+    changes: list[tuple[Target, Any]]
+    stop: bool
+
+
+@dataclass
+class _Scope:
+    """One diagram, at one place in the tree."""
+
+    wiring: Wiring
+    prefix: str
+    gate: Gate | None = None
+    ports: dict[tuple[Part, str], Wire] = field(default_factory=dict)  # inputs and outputs alike
+    members: list[tuple[str, Placement, Node | _Scope]] = field(default_factory=list)
+    expressions: dict[Signal, Wire] = field(default_factory=dict)
+    inports: dict[str, Node] = field(default_factory=dict)
+    outports: dict[str, Node] = field(default_factory=dict)
+
+
+class Netlist:
+    """Names never depend on the order of `add` and `connect`, nor on what is logged."""
+
+    def __init__(self, diagram: Wiring, parameters: Mapping[str, Mapping[Path, Any]]) -> None:
+        self.nodes: list[Node] = []
+        self.logs: dict[str, Wire] = {}
+        self.events: dict[str, Event] = {}
+        self.externals: dict[str, Node] = {}
+        self._parameters = parameters
+        self._scopes: list[_Scope] = []
+        top = self._place(diagram, "", ())
+        self._connect(top)
+        essential = len(self.nodes)
+        for scope in self._scopes:
+            logs = (diagram._outputs if scope is top else {}) | scope.wiring._logs
+            for name, source in logs.items():
+                self._log(scope, name, source)
+        for node in self.nodes[essential:]:
+            node.only_logged = True
+        self.nodes.sort(key=lambda node: node.name)
+
+    def new_node(self, name: str, block: Block, line: str, label: str = "") -> Node:
+        self.nodes.append(Node(name, block, line, label))
+        return self.nodes[-1]
+
+    def _place(self, wiring: Wiring, prefix: str, parents: tuple[Wiring, ...]) -> _Scope:
+        """Make the nodes of a diagram and of those inside it."""
+        if wiring in parents or len(parents) > MOST_DEPTH:
+            raise DiagramError(
+                f"Subsystem {prefix[:-1][:200]!r} contains itself, or lies more than {MOST_DEPTH} "
+                "deep. Add a copy of it, or nest less."
+            )
+        scope = _Scope(wiring, prefix)
+        self._scopes.append(scope)
+        owner = f"of block {prefix[:-1]!r}" if prefix else "of the diagram"
+        for name, port in wiring._inputs.items():
+            block = port if parents else _external(port)
+            node = self.new_node(f"{prefix}:{name}", block, port._line, f"input {name!r} {owner}")
+            scope.inports[name] = node
+            scope.ports[port, "y"] = Wire(node, "y")
+        if parents:
+            for name, source in wiring._outputs.items():
+                label = f"output {name!r} {owner}"
+                node = self.new_node(f"{prefix}:{name}", routing.Select(), source.line, label)
+                scope.outports[name] = node
+        else:
+            self.externals = scope.inports
+        for name, placement in sorted(wiring._placements.items()):
+            self._place_part(scope, prefix + name, placement, (*parents, wiring))
+        return scope
+
+    def _place_part(
+        self, scope: _Scope, name: str, placement: Placement, parents: tuple[Wiring, ...]
+    ) -> None:
+        part = block = placement.part
+        if isinstance(part, Block) and name in self._parameters:
+            block = changes.changed(part, name, self._parameters[name])
+        member: Node | _Scope
+        if isinstance(block, Composite | Wiring):
+            inner = _expanded(block) if isinstance(block, Composite) else block
+            member = self._place(inner, f"{name}.", parents)
+            wires = {port: Wire(node, "u") for port, node in member.inports.items()}
+            wires |= {port: Wire(node, "y") for port, node in member.outports.items()}
+        else:
+            assert isinstance(block, Block)
+            member = self.new_node(name, block, placement.line)
+            wires = {port: Wire(member, port) for port in (*member.inputs, *member.outputs)}
+        scope.ports.update({(part, port): wire for port, wire in wires.items()})
+        scope.members.append((name, placement, member))
+
+    def _connect(self, scope: _Scope) -> None:
+        wiring = scope.wiring
+        for (part, port), source in wiring._wires.items():
+            if (part, port) not in scope.ports:
+                raise _never_added(Port(part, port), source.line)
+        for name, placement, member in scope.members:
+            for port in placement.part.input_names():
+                self._feed(scope, name, placement, port)
+            member.gate = self._gate(scope, name, placement)
+            if isinstance(member, _Scope):
+                for inport in member.inports.values():
+                    inport.gate = member.gate
+                self._connect(member)
+        for name, outport in sorted(scope.outports.items()):
+            outport.sources["u"] = self._wire(scope, wiring._outputs[name], outport.name)
+        for name, action in sorted(wiring._actions.items()):
+            self.events[scope.prefix + name] = self._event(scope, name, action)
+
+    def _feed(self, scope: _Scope, name: str, placement: Placement, port: str) -> None:
+        if (placement.part, port) not in scope.ports:
+            raise DiagramError(f"The new parameters of block {name!r} take away its port {port!r}.")
+        node, inner_port = scope.ports[placement.part, port]
+        if source := scope.wiring._wires.get((placement.part, port)):
+            node.sources[inner_port] = self._wire(scope, source, f"{name}:{port}")
+            node.wire_lines[inner_port] = source.line
+        elif node.inputs[inner_port].default is None:
+            raise DiagramError(
+                f"Input {port!r} of block {name!r} ({placement.line}) is not connected. "
+                "Connect a signal or a number to it."
+            )
+
+    def _gate(self, scope: _Scope, name: str, placement: Placement) -> Gate | None:
+        gate = scope.gate
+        for role, signal in (("enable", placement.enable), ("trigger", placement.trigger)):
+            if signal is None:
+                continue
+            label = f"the {role} of block {name!r}"
+            block = events.Edge() if role == "trigger" else routing.Select(width=1)
+            node = self.new_node(f"{name}::{role}", block, placement.line, label)
+            node.sources["u"] = self._wire(scope, Source(signal, placement.line), node.name)
+            edge = node if role == "trigger" else gate and gate.edge
+            wire = Wire(node, "y")
+            if gate:
+                both = self.new_node(f"{node.name}:and", arithmetic.Multiply(), node.line, label)
+                both.sources = {"u1": gate.wire, "u2": wire}
+                wire = Wire(both, "y")
+            gate = Gate(wire, edge)
+        return gate
+
+    def _event(self, scope: _Scope, name: str, action: Action) -> Event:
+        line, stem = action.condition.line, f"{scope.prefix}:when:{name}"
+        watcher = Expression("when", (action.condition.signal,), action.once)
+        watcher.line = line
+        event = Event(self._wire(scope, Source(watcher, line), stem).node, [], action.stop)
+        for key, value in action.changes.items():
+            target = changes.find(scope.wiring, key, scope.prefix)
+            items = value if isinstance(value, list | tuple) else [value]
+            if any(isinstance(item, Signal) for item in items):
+                if not target.is_state:
+                    raise DiagramError(
+                        f"{key!r} is a parameter, so when(set=...) at {line} must give it a value "
+                        "and not a signal."
+                    )
+                value = self._wire(scope, Source(as_signal(value), line), f"{stem}:{key}")
+            event.changes.append((target, value))
+        return event
+
+    def _log(self, scope: _Scope, name: str, source: Source) -> None:
+        full = scope.prefix + name if name else scope.prefix[:-1]
+        if full in self.logs:
+            raise DiagramError(f"Two logs are named {full!r}. Rename the one at {source.line}.")
+        self.logs[full] = self._wire(scope, source, f"{full}:log")
+
+    def _wire(self, scope: _Scope, source: Source, stem: str) -> Wire:
+        """Return the port that carries a signal, making a node of each new operation in it."""
+
+        def known(signal: Signal) -> Wire | None:
+            if not isinstance(signal, Port):
+                return scope.expressions.get(signal)
+            if (signal.part, signal.name) not in scope.ports:
+                raise _never_added(signal, source.line)
+            return scope.ports[signal.part, signal.name]
+
+        pending, made = [source.signal], 0  # a long sum is too deep for recursion
+        while pending:
+            signal = pending.pop()
+            if known(signal):
+                continue
+            assert isinstance(signal, Expression)
+            operands = [known(operand) for operand in signal.operands]
+            if None in operands:
+                pending += [signal, *signal.operands]
+                continue
+            made += 1
+            block = _OPERATIONS[signal.operation](signal.argument)
+            label = f"the {signal.operation!r} of signals"
+            node = self.new_node(f"{stem}:{made}", block, signal.line, label)
+            node.sources = {k: wire for k, wire in zip(node.inputs, operands, strict=True) if wire}
+            node.gate = scope.gate
+            scope.expressions[signal] = Wire(node, "y")
+        wire = known(source.signal)
+        assert wire is not None
+        return wire
+
+
+def _external(port: routing.Select) -> Block:
+    return events.External(port.width or 1, "" if port.unit == SAME else port.unit, port.default)
+
+
+def _expanded(block: Composite) -> Wiring:
+    inner = Wiring()
+    signals: dict[str, Signal] = {}
+    for name, kind in block.declarations().items():
+        if isinstance(kind, Input):
+            width = None if kind.width == ANY else kind.width
+            width = getattr(block, width) if isinstance(width, str) else width
+            inner._inputs[name] = routing.Select(width=width, default=kind.default)
+            vars(inner._inputs[name])["_line"] = block._line
+            signals[name] = Port(inner._inputs[name], "y")
+    outputs = dict(block.expand(signals))
+    if isinstance(block, routing.Scope):
+        outputs[""] = signals["u"]
+    for name, signal in outputs.items():
+        if block.rate:
+            hold = inner.add(ZeroOrderHold(block.rate, offset=block.offset))
+            inner.connect(signal, hold)
+            signal = as_signal(hold)
+        (inner._outputs if name else inner._logs)[name] = Source(signal, block._line)
+    return inner
+
+
+def _never_added(port: Port, line: str) -> DiagramError:
+    made = f", made at {port.part._line}," if isinstance(port.part, Block) else ""
+    return DiagramError(
+        f"{port}{made} is used at {line}, but its block was never added to that diagram. "
+        "Pass the block to add(), or bring the signal in through input()."
+    )

@@ -1,0 +1,97 @@
+"""A block at its place in a flattened diagram."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any, NamedTuple
+
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.fields import Input, Output, State, Work
+from shakeloop.errors import DiagramError
+from shakeloop.solvers.clocks import Clock, Schedule
+
+
+class Timing(enum.Enum):
+    """When a block without a clock changes its outputs."""
+
+    CONSTANT = enum.auto()
+    HELD = enum.auto()  # at any instant, but not between instants
+    CONTINUOUS = enum.auto()
+
+
+class Wire(NamedTuple):
+    """An output port."""
+
+    node: Node
+    port: str
+
+    @property
+    def width(self) -> int:
+        return self.node.widths[self.port]
+
+    @property
+    def continuous(self) -> bool:
+        return self.node.timing is Timing.CONTINUOUS
+
+    def __str__(self) -> str:
+        return f"{self.node.name}.{self.port}" if self.node.named else self.node.label
+
+
+class Gate(NamedTuple):
+    """A signal that lets a block run: while it is 1, or at the instants of an `edge`."""
+
+    wire: Wire
+    edge: Node | None
+
+
+class Node:
+    def __init__(self, name: str, block: Block, line: str, label: str = "") -> None:
+        self.name = name
+        self.block = block
+        self.line = line
+        self.named = not label
+        self.label = label or f"block {name!r}"
+        self.fields = block.declarations()
+        self.inputs = {k: kind for k, kind in self.fields.items() if isinstance(kind, Input)}
+        self.outputs = {k: kind for k, kind in self.fields.items() if isinstance(kind, Output)}
+        self.sources: dict[str, Wire] = {}
+        self.wire_lines: dict[str, str] = {}
+        self.gate: Gate | None = None
+        self.only_logged = False  # it must then leave the run exactly as it would be without
+
+        # Filled in by the later stages.
+        self.width = 1
+        self.widths: dict[str, int] = {}
+        self.units: dict[str, str] = {}
+        self.kernels: Kernels = {}
+        self.uses: dict[str, frozenset[str]] = {}  # the attributes that each kernel names
+        self.feedthrough: dict[str, tuple[str, ...]] = {}
+        self.continuous_states: list[str] = []
+        self.timing: Timing | Clock = Timing.CONSTANT
+        self.sampled = False  # it has discrete state or a rate, so it runs only at ticks
+        self.breakpoints: Schedule | None = None
+        self.setup: Setup
+        self.prepared: dict[str, Any] = {}
+
+    @property
+    def states(self) -> list[str]:
+        """The names of the states that must stay finite."""
+        fields = self.fields.items()
+        return [k for k, kind in fields if isinstance(kind, State) and not isinstance(kind, Work)]
+
+    @property
+    def triggered(self) -> bool:
+        return self.gate is not None and self.gate.edge is not None
+
+    def wires(self, inputs: Any) -> list[Wire]:
+        """Return the sources of those of the named inputs that are connected."""
+        return [
+            self.sources[name] for name in self.inputs if name in inputs and name in self.sources
+        ]
+
+    def error(self, message: str, port: str = "") -> DiagramError:
+        line = self.wire_lines.get(port, self.line)
+        return DiagramError(f"{self.label[0].upper()}{self.label[1:]} ({line}): {message}")
+
+    def __repr__(self) -> str:
+        return f"<Node {self.name}>"

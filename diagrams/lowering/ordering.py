@@ -1,0 +1,116 @@
+"""Sorts the outputs by dependency, and finds the algebraic loops."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from shakeloop.diagrams.lowering.nodes import Node, Wire
+from shakeloop.diagrams.lowering.timing import output_is_gated
+from shakeloop.errors import DiagramError
+
+
+class Evaluation(NamedTuple):
+    """One call of a node's output kernel, after which these ports are right."""
+
+    node: Node
+    ports: tuple[str, ...]
+
+    def wires(self) -> list[Wire]:
+        return [Wire(self.node, port) for port in self.ports]
+
+    def inputs(self) -> list[str]:
+        needed = {name for port in self.ports for name in self.node.feedthrough[port]}
+        return [name for name in self.node.sources if name in needed]
+
+
+class Loop(NamedTuple):
+    """Evaluations that need one another. The inputs in `torn` read a guess."""
+
+    evaluations: list[Evaluation]
+    torn: list[tuple[Node, str]]
+
+    def __str__(self) -> str:
+        nodes = dict.fromkeys(evaluation.node for evaluation in self.evaluations)
+        names = [node.name for node in nodes if node.named] or [node.label for node in nodes]
+        return " → ".join(names[:20] + ["…"] * (len(names) > 20))
+
+
+def order_outputs(nodes: list[Node]) -> list[Evaluation | Loop]:
+    """Call each block once where that is possible, and port by port where it is not."""
+    order: list[Evaluation | Loop] = []
+    for tangle, cyclic in _components(
+        [Evaluation(node, tuple(node.feedthrough)) for node in nodes]
+    ):
+        if not cyclic:
+            order += tangle
+            continue
+        for group, is_loop in _components([part for whole in tangle for part in _by_port(whole)]):
+            order.append(_tear(group) if is_loop else group[0])
+    return order
+
+
+def _by_port(evaluation: Evaluation) -> Iterator[Evaluation]:
+    feedthrough = evaluation.node.feedthrough
+    for inputs in dict.fromkeys(feedthrough.values()):
+        yield Evaluation(evaluation.node, tuple(p for p in feedthrough if feedthrough[p] == inputs))
+
+
+def _graph(evaluations: list[Evaluation]) -> Any:
+    """Number the evaluations, and join each to those that need it."""
+    makers = {wire: k for k, evaluation in enumerate(evaluations) for wire in evaluation.wires()}
+    graph = nx.DiGraph()
+    graph.add_nodes_from(range(len(evaluations)))
+    for k, evaluation in enumerate(evaluations):
+        node = evaluation.node
+        needed = node.wires(evaluation.inputs())
+        if node.gate and output_is_gated(node):
+            needed.append(node.gate.wire)
+        graph.add_edges_from((makers[wire], k) for wire in needed if wire in makers)
+    return graph
+
+
+def _components(evaluations: list[Evaluation]) -> Iterator[tuple[list[Evaluation], bool]]:
+    """Yield the strongly connected sets in order, each with whether it holds a cycle."""
+    graph = _graph(evaluations)
+    condensed = nx.condensation(graph)
+    members = {k: sorted(condensed.nodes[k]["members"]) for k in condensed}
+    for k in nx.lexicographical_topological_sort(condensed, key=lambda k: members[k][0]):
+        first = members[k][0]
+        yield (
+            [evaluations[i] for i in members[k]],
+            len(members[k]) > 1 or graph.has_edge(first, first),
+        )
+
+
+def _tear(evaluations: list[Evaluation]) -> Loop:
+    ordered = [evaluations[k] for k in nx.dfs_postorder_nodes(_graph(evaluations), 0)][::-1]
+    loop = Loop(ordered, [])
+    waiting = {wire for evaluation in ordered for wire in evaluation.wires()}
+    inside = set(waiting)
+    for evaluation in ordered:
+        node = evaluation.node
+        if "step" in node.kernels or (node.gate and node.gate.wire in inside):
+            raise DiagramError(
+                f"The algebraic loop {loop} cannot be solved, because {node.label} ({node.line}) "
+                "cannot be tried more than once at an instant. Put a UnitDelay in the loop."
+            )
+        for name in evaluation.inputs():
+            if node.sources[name] in waiting and (node, name) not in loop.torn:
+                loop.torn.append((node, name))
+        waiting.difference_update(evaluation.wires())
+    return loop
+
+
+def upstream(wires: Iterable[Wire]) -> dict[Wire, None]:
+    """Return the continuous ports that these need between instants, themselves included."""
+    found: dict[Wire, None] = {}
+    pending = list(wires)
+    while pending:
+        wire = pending.pop()
+        if wire.continuous and wire not in found:
+            found[wire] = None
+            pending += wire.node.wires(wire.node.feedthrough[wire.port])
+    return found

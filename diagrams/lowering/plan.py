@@ -1,0 +1,232 @@
+"""Assembles the calls of blocks and solvers into the programs of the event loop."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.fields import Output, Work
+from shakeloop.diagrams.logs import Logs
+from shakeloop.diagrams.lowering import faults, groups
+from shakeloop.diagrams.lowering.analysis import Analysis, Options
+from shakeloop.diagrams.lowering.binding import Binder
+from shakeloop.diagrams.lowering.memory import (
+    ALARMS,
+    EXACT,
+    GUARDS,
+    ODE,
+    RATES,
+    SIGNALS,
+    Memory,
+)
+from shakeloop.diagrams.lowering.nodes import Node, Timing, Wire
+from shakeloop.diagrams.lowering.ordering import Evaluation, Loop, upstream
+from shakeloop.diagrams.lowering.timing import output_is_gated
+from shakeloop.errors import DiagramError
+from shakeloop.solvers import algebraic, event_loop, runge_kutta, stiff
+from shakeloop.solvers.clocks import Clock
+from shakeloop.solvers.crossings import Crossings
+from shakeloop.solvers.exact import exact_step
+from shakeloop.solvers.kernels import Call, Entry, Linked, Program
+from shakeloop.solvers.timeline import DUE, STALE, STARTING, Timeline
+
+_ODE_SOLVERS = {
+    "auto": runge_kutta.dormand_prince,
+    "dormand-prince": runge_kutta.dormand_prince,
+    "rk4": runge_kutta.rk4,
+    "stiff": stiff.sdirk,
+}
+
+
+class Plan:
+    """A diagram with one set of parameters, ready to run on a timeline."""
+
+    def __init__(self, analysis: Analysis, options: Options, timeline: Timeline, logs: Logs):
+        self.analysis = analysis
+        self.options = options
+        self.timeline = timeline
+        self.nodes = analysis.nodes
+        self.named = {node.name: node for node in self.nodes}
+        self.step = float(analysis.grid.period)
+        self.linear_groups, self.integrated = self._choose_solvers()
+        self.memory = Memory(self.nodes, analysis.order, self.integrated)
+        self.binder = Binder(self.memory, timeline, options.seed, options.compiled)
+        self.guarded = self._having("crossing")
+        self.crossings = self._crossings()
+        self.orders = np.zeros(event_loop.BUDGET + 1, np.int64)
+
+        outputs = self._outputs(None)
+        outputs.append(Entry(self._check(self.memory.region(ODE, SIGNALS))))
+        outputs += logs.entries(analysis.netlist.logs, self.memory)
+        fields = {
+            "outputs": outputs,
+            "updates": self._updates(),
+            "advance": self._advance(),
+            "orders": self.orders,
+            "alarms": self.memory.region(ALARMS),
+            **{
+                k: getattr(timeline, k)
+                for k in ("schedules", "offsets", "tick_times", "status", "times")
+            },
+            "base": float(timeline.base),
+        }
+        self.loop = Linked(Call(event_loop.event_loop, fields))
+
+    def resume(self, earlier: Plan) -> None:
+        """Take over the signals and states of a plan with other parameters."""
+        old, new = earlier.memory.layout(), self.memory.layout()
+        for name in old.keys() & new.keys():
+            source, target = earlier.memory.view(*old[name]), self.memory.view(*new[name])
+            if source.shape != target.shape:
+                raise new[name][0].error(
+                    f"the new parameters change the size of {name[1]!r}, which a run cannot follow."
+                )
+            target[...] = source
+        if self.crossings and earlier.crossings:
+            self.crossings.resume(earlier.crossings)
+
+    def _choose_solvers(self) -> tuple[list[groups.LinearGroup], list[Node]]:
+        if self.options.solver not in ("auto", "exact"):
+            return [], [node for node in self.nodes if node.continuous_states]
+        linear, others, blamed = groups.split(self.nodes, self.analysis.order)
+        if others and self.options.solver == "exact":
+            raise blamed[0].error("solver='exact' cannot step it as a linear block. Use 'auto'.")
+        return linear, others
+
+    def _having(self, role: str) -> list[Node]:
+        return [node for node in self.nodes if role in node.kernels]
+
+    def _crossings(self) -> Crossings | None:
+        number = {node: k for k, node in enumerate(self.guarded)}
+        guards = self.memory.members[GUARDS]
+        owners = [number[key[0]] for key in guards for _ in self.memory.indices(*key)]
+        if not owners:
+            return None
+        return Crossings(self.memory.region(GUARDS), owners, self.timeline, self.step)
+
+    def _entry(self, node: Node, role: str, due: np.ndarray | None = None) -> Entry:
+        gated = node.gate and (role != "output" or output_is_gated(node))
+        gate = self.memory.view(*node.gate.wire) if node.gate and gated else None
+        return Entry(self.binder.call(node, role), due, gate)
+
+    def _due(self, node: Node, column: int) -> np.ndarray | None:
+        if isinstance(node.timing, Clock):
+            return self.timeline.cell(node.timing, column)
+        return self.timeline.status[STARTING, ...] if node.timing is Timing.CONSTANT else None
+
+    def _check(self, cells: np.ndarray) -> Call:
+        explain: Any = partial(faults.non_finite, self.memory, self.analysis.order)
+        return Call(event_loop.check_finite, {"bits": cells.view(np.int64)}, explain=explain)
+
+    def _outputs(self, wanted: Container[Wire] | None, steps: Any = None) -> Program:
+        """Return the outputs of an instant, or only the `wanted` ones, between instants."""
+        program = Program()
+        for step in self.analysis.order if steps is None else steps:
+            if isinstance(step, Loop):
+                if self._wants(wanted, step.evaluations):
+                    program.append(self._loop(step, self._outputs(wanted, step.evaluations)))
+                continue
+            node = step.node
+            role = "step" if "step" in node.kernels else "output"
+            if (
+                role in node.kernels
+                and node not in self.memory.aliases
+                and self._wants(wanted, [step])
+            ):
+                # A block that only inherits its clock also shows its inputs' initial values.
+                program.append(
+                    self._entry(node, role, self._due(node, DUE if node.sampled else STALE))
+                )
+        return program
+
+    @staticmethod
+    def _wants(wanted: Container[Wire] | None, steps: Iterable[Evaluation]) -> bool:
+        return wanted is None or any(wire in wanted for step in steps for wire in step.wires())
+
+    def _loop(self, loop: Loop, body: Program) -> Entry:
+        guesses = [cell for key in loop.torn for cell in self.memory.indices(*key)]
+        values = [cell for n, k in loop.torn for cell in self.memory.indices(*n.sources[k])]
+        if len(guesses) > algebraic.MOST_UNKNOWNS:
+            raise DiagramError(
+                f"The algebraic loop {loop} has {len(guesses)} unknowns, and the limit is "
+                f"{algebraic.MOST_UNKNOWNS}. Break it with a state, a filter or a UnitDelay."
+            )
+        explain = partial(faults.unsolved, loop)
+        return Entry(algebraic.algebraic_loop(body, guesses, values, self.memory.cells, explain))
+
+    def _between_instants(self, nodes: list[Node], role: str, also: Iterable[Wire] = ()) -> Program:
+        """Return the continuous outputs that these nodes' kernels read."""
+        wires = list(also)
+        for node in nodes:
+            used = node.uses[role]
+            wires += node.wires(used)
+            # What `output` leaves in the block's own outputs or work arrays must be fresh too.
+            shared = used & node.uses.get("output", frozenset())
+            if any(isinstance(node.fields.get(name), Output | Work) for name in shared):
+                wires += [Wire(node, port) for port in node.feedthrough]
+        return self._outputs(upstream(wires))
+
+    def _updates(self) -> Program:
+        program = Program(
+            self._entry(node, role, self._due(node, DUE))
+            for role in ("update", "commit")
+            for node in self._having(role)
+        )
+        if self.crossings:
+            actions = Program(
+                self._entry(node, "on_crossing", self.crossings.fired[k, ...])
+                for k, node in enumerate(self.guarded)
+                if "on_crossing" in node.kernels
+            )
+            guards = self.memory.members[GUARDS]
+            acting = [
+                "on_crossing" in n.kernels for n, k in guards for _ in self.memory.indices(n, k)
+            ]
+            program += [self._entry(node, "crossing") for node in self.guarded]
+            program.append(Entry(self.crossings.act(actions, acting)))
+        for region in self.memory.spans:
+            if isinstance(region, tuple):  # the discrete states on one clock, or on none
+                due = region[0] and self.timeline.cell(region[0], DUE)
+                program.append(Entry(self._check(self.memory.region(region)), due))
+        return program
+
+    def _advance(self) -> Program:
+        program = Program([Entry(self._ode_step())] if self.integrated else [])
+        for group in self.linear_groups:
+            cells = [cell for key in group.variables for cell in self.memory.indices(*key)]
+            arguments = (group.rows, group.states, cells, self.memory.cells, self.timeline)
+            program.append(Entry(exact_step(*arguments, self.step)))
+
+        arriving = [
+            n for n in self._having("arrive") if not isinstance(n.timing, Clock) and not n.triggered
+        ]
+        # A block that is about to be disabled must hold its value at the end of this step.
+        holding = [Wire(n, port) for n in self.nodes if n.gate for port in n.outputs]
+        last = self._between_instants(arriving, "arrive", holding)
+        if self.crossings or last or arriving:
+            program.append(Entry(Call(event_loop.move_to_end, {"times": self.timeline.times})))
+        if self.crossings:
+            program += self._between_instants(self.guarded, "crossing")
+            program += [self._entry(node, "crossing") for node in self.guarded]
+            chatter = partial(faults.chatter, self.memory)
+            locate = self.crossings.locate(program, self.memory.region(ODE, EXACT), chatter)
+            program = Program([Entry(locate)])
+        program += last + [self._entry(node, "arrive") for node in arriving]
+        return program
+
+    def _ode_step(self) -> Call:
+        derivatives = self._between_instants(self.integrated, "derivative")
+        derivatives += [self._entry(node, "derivative") for node in self.integrated]
+        ode = runge_kutta.Ode(
+            self.memory.region(ODE),
+            self.memory.region(RATES),
+            derivatives,
+            self.timeline,
+            float(self.options.rtol),
+            float(self.options.atol),
+            partial(faults.stalled, self.memory, self.analysis.order),
+        )
+        return _ODE_SOLVERS[self.options.solver](ode)

@@ -1,0 +1,143 @@
+"""Infers the width and the unit of every signal, and refuses widths that do not fit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from shakeloop.blocks.fields import ANY, SAME
+from shakeloop.blocks.routing import Select
+from shakeloop.diagrams.lowering.netlist import Netlist
+from shakeloop.diagrams.lowering.nodes import Node, Wire
+from shakeloop.errors import DiagramError, ParameterError
+
+MOST_WIDTH = 10_000_000
+MOST_VISITS = 200  # of one block; a loop that still changes a width then never will settle
+
+
+class Flow:
+    """Carries a property of signals along the wires, around loops too, until nothing changes."""
+
+    def __init__(self, nodes: list[Node]) -> None:
+        self.graph = nx.DiGraph()
+        self.graph.add_nodes_from(nodes)
+        self.graph.add_edges_from((w.node, node) for node in nodes for w in node.sources.values())
+        self.order: list[Node] = list(nx.dfs_postorder_nodes(self.graph))[::-1]
+        self.place = {node: k for k, node in enumerate(self.order)}
+
+    def settle(self, visit: Callable[[Node], bool]) -> None:
+        """Visit each node after its sources, and again when `visit` reports a change in one."""
+        queue = list(range(len(self.order)))
+        queued = set(queue)
+        while queue:
+            queued.remove(k := heappop(queue))
+            if visit(self.order[k]):
+                for follower in map(self.place.__getitem__, self.graph.succ[self.order[k]]):
+                    if follower not in queued:
+                        queued.add(follower)
+                        heappush(queue, follower)
+
+
+def infer_widths(netlist: Netlist, flow: Flow) -> None:
+    """Widths start at 1 and only grow. A scalar into a wider block is repeated."""
+    faults: dict[Node, DiagramError] = {}
+    visits = dict.fromkeys(netlist.nodes, 0)
+
+    def visit(node: Node) -> bool:
+        before = dict(node.widths)
+        faults.pop(node, None)
+        try:
+            _size(node)
+        except ParameterError as error:  # perhaps only because a loop has yet to widen an input
+            faults[node] = node.error(str(error))
+        visits[node] += node.widths != before
+        if visits[node] > MOST_VISITS or max(node.widths.values(), default=0) > MOST_WIDTH:
+            raise node.error(
+                f"its width passes {MOST_WIDTH:,} or keeps growing. Look for a loop that joins a "
+                "signal to itself."
+            )
+        return any(node.widths[port] != before.get(port) for port in node.outputs)
+
+    for node in netlist.nodes:
+        node.widths = dict.fromkeys((*node.inputs, *node.outputs), 1)
+    flow.settle(visit)
+    for node in flow.order:
+        if node in faults:
+            raise faults[node]
+        _check(node)
+
+
+def extent(node: Node, spec: Any) -> int:
+    """Return the number that a field's width, or one item of its shape, stands for."""
+    if spec is None:
+        return node.width
+    if isinstance(spec, str):
+        return node.widths[spec] if spec in node.widths else int(getattr(node.block, spec))
+    return int(spec)
+
+
+def _size(node: Node) -> None:
+    given = {port: wire.width for port, wire in node.sources.items()}
+    shared = [given.get(port, 1) for port, kind in node.inputs.items() if kind.width is None]
+    shared += [np.size(getattr(node.block, name)) for name in node.block.per_channel]
+    node.width = max(shared, default=1)
+    for port, kind in node.inputs.items():
+        node.widths[port] = given.get(port, 1) if kind.width == ANY else extent(node, kind.width)
+    special = node.block.output_widths({port: node.widths[port] for port in node.inputs})
+    for port, output in node.outputs.items():
+        node.widths[port] = special.get(port) or extent(node, output.width)
+
+
+def _check(node: Node) -> None:
+    for name in node.block.per_channel:
+        if (size := np.size(getattr(node.block, name))) not in (1, node.width):
+            raise node.error(
+                f"{name} has {size} values, but the block has width {node.width}. "
+                f"Give one value or {node.width}."
+            )
+    for port, wire in node.sources.items():
+        wanted = node.widths[port]
+        if wire.width != wanted and not (wire.width == 1 and node.inputs[port].width is None):
+            advice = "Index the signal, as in signal[0]." if wire.width > wanted else ""
+            raise node.error(
+                f"input {port!r} needs width {wanted}, but {wire} has width {wire.width}. "
+                + (advice or "Join signals in a list, as in [a, b, 0]."),
+                port,
+            )
+
+
+def infer_units(flow: Flow) -> None:
+    """A unit is passed on only where it is certain. Otherwise the signal has none."""
+    visits = dict.fromkeys(flow.order, 0)
+
+    def visit(node: Node) -> bool:
+        given = {port: wire.node.units.get(wire.port, "") for port, wire in node.sources.items()}
+        known = set(given.values()) - {""}
+        common = known.pop() if len(known) == 1 else ""
+        units = {k: common if kind.unit == SAME else kind.unit for k, kind in node.outputs.items()}
+        units |= node.block.output_units(dict.fromkeys(node.inputs, "") | given)
+        visits[node] += (changed := units != node.units)
+        if visits[node] > 4:  # a loop whose units disagree
+            return False
+        node.units = units
+        return changed
+
+    flow.settle(visit)
+
+
+def repeat_scalars(netlist: Netlist) -> None:
+    """Widen each scalar that feeds a wider input, so that kernels never have to."""
+    for node in list(netlist.nodes):
+        for port, wire in node.sources.items():
+            if wire.width != (wanted := node.widths[port]):
+                block = Select(np.zeros(wanted))
+                wide = netlist.new_node(f"{node.name}:{port}:wide", block, node.line, str(wire))
+                wide.sources["u"] = wire
+                wide.widths = {"u": 1, "y": wanted}
+                wide.only_logged = node.only_logged
+                node.sources[port] = Wire(wide, "y")
+    netlist.nodes.sort(key=lambda node: node.name)

@@ -1,0 +1,81 @@
+"""What a run returns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shakeloop.errors import UnknownName
+from shakeloop.solvers import checks
+
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """A signal's `values` at each `time` (s): of shape (n,), or (n, width) for a vector."""
+
+    time: np.ndarray
+    values: np.ndarray
+    unit: str = ""
+    held: bool = False  # whether the signal is constant between instants, as a sampled one is
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype, copy=copy)
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def __repr__(self) -> str:
+        return f"<Log of shape {self.values.shape}{f' in {self.unit}' if self.unit else ''}>"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result(Mapping[str, Log]):
+    """The logs by name, and how the run went."""
+
+    logs: Mapping[str, Log]
+    end_time: float  # s
+    steps: int  # the points of the `step` grid that were reached, t = 0 included
+    seed: int = 0
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # those changed for this run
+    events: Mapping[str, list[float]] = field(default_factory=dict)  # the times of each `when`
+    stopped: str | None = None  # the `when` that stopped the run
+    reports: Mapping[str, Any] = field(default_factory=dict)  # what blocks' `finish` returned
+    run_seconds: float = 0.0  # spent simulating, without checking the diagram or compiling
+
+    __eq__ = object.__eq__  # Mapping's would compare arrays
+    __hash__ = object.__hash__
+
+    def __getitem__(self, name: str) -> Log:
+        if name not in self.logs:
+            raise UnknownName(
+                f"Nothing is logged as {name!r}. {checks.suggestion(name, self.logs)}"
+            )
+        return self.logs[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.logs)
+
+    def __len__(self) -> int:
+        return len(self.logs)
+
+    def __repr__(self) -> str:
+        return f"<Result to t = {self.end_time:g} s, with logs {', '.join(self.logs) or '(none)'}>"
+
+    def plot(self, *names: str | list[str], file: str | PathLike[str] | None = None) -> Figure:
+        """Plot logs against time, by default all: one panel for each name or list of names.
+
+        With `file` the figure is saved there. Otherwise it is pyplot's, for `plt.show()`.
+        """
+        from shakeloop.diagrams.plotting import plot_logs
+
+        return plot_logs(
+            self, [[n] if isinstance(n, str) else list(n) for n in names or self], file
+        )

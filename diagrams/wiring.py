@@ -1,0 +1,211 @@
+"""What a diagram holds: named blocks, wires, ports, logs and crossing actions."""
+
+from __future__ import annotations
+
+import copy
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+from shakeloop.blocks.fields import SAME
+from shakeloop.blocks.routing import Select
+from shakeloop.blocks.signals import (
+    Part,
+    Port,
+    Signal,
+    as_signal,
+    as_target,
+    condition,
+    users_line,
+)
+from shakeloop.errors import DiagramError, UnknownName
+from shakeloop.solvers import checks
+
+P = TypeVar("P", bound=Part)
+
+
+@dataclass(frozen=True)
+class Placement:
+    part: Part
+    enable: Signal | None
+    trigger: Signal | None
+    line: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """A signal, and the user's line that wired or logged it."""
+
+    signal: Signal
+    line: str
+
+
+@dataclass(frozen=True)
+class Action:
+    condition: Source
+    changes: Mapping[str, Any]
+    stop: bool
+    once: bool
+
+
+class Wiring(Part):
+    """The part of `Diagram` that builds it."""
+
+    def __init__(self) -> None:
+        self._placements: dict[str, Placement] = {}
+        self._names: dict[Part, str] = {}
+        self._numbers: Counter[str] = Counter()
+        self._wires: dict[tuple[Part, str], Source] = {}
+        self._inputs: dict[str, Select] = {}
+        self._outputs: dict[str, Source] = {}
+        self._logs: dict[str, Source] = {}
+        self._actions: dict[str, Action] = {}
+
+    def add(
+        self, block: P, name: str | None = None, *, enable: Any = None, trigger: Any = None
+    ) -> P:
+        """Add a block, or a diagram as a subsystem, and return it.
+
+        The name defaults to the class's in snake case: `gain`, then `gain_2`. With `enable` the
+        block runs only while that signal is above zero. With `trigger` it runs once each time that
+        signal rises above zero. Meanwhile its outputs and states are held.
+        """
+        if not isinstance(block, Part):
+            advice = "Wrap a function in blocks.Function." if callable(block) else ""
+            if isinstance(block, type):
+                advice = f"Call it with its parameters: {block.__name__}(...)."
+            raise DiagramError(f"add takes a block or a diagram, not {block!r:.60}. {advice}")
+        if block in self._names:
+            raise DiagramError(
+                f"This block is already in the diagram, as {self._names[block]!r}. For a second "
+                "one, make it again or add copy.deepcopy of it."
+            )
+        gates = [None if gate is None else condition(gate) for gate in (enable, trigger)]
+        if name is None:
+            kind = "Subsystem" if isinstance(block, Wiring) else type(block).__name__
+            stem = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", kind).lower()
+            name = self._free_name(stem, self._placements)
+        _check_name(name, self._placements, "block")
+        self._placements[name] = Placement(block, gates[0], gates[1], users_line())
+        self._names[block] = name
+        return block
+
+    def connect(self, source: Any, *targets: Any) -> None:
+        """Wire a source to one or more inputs.
+
+        A source is an output, an expression of outputs, a number, or a list of these.
+        """
+        if not targets:
+            raise DiagramError("connect needs a source and at least one target.")
+        wire = Source(as_signal(source), users_line())
+        ports = [as_target(target) for target in targets]
+        for port in ports:
+            if earlier := self._wires.get((port.part, port.name)):
+                raise DiagramError(
+                    f"{self._describe(port)} is already connected, at {earlier.line}. "
+                    "An input takes one source, so connect a sum such as a + b."
+                )
+        self._wires.update({(port.part, port.name): wire for port in ports})
+
+    def log(self, **signals: Any) -> None:
+        """Record signals under these names. A sampled signal is recorded on its own clock."""
+        for name, signal in signals.items():
+            if name in self._logs:
+                raise DiagramError(
+                    f"{name!r} is already logged, at {self._logs[name].line}. Choose another name."
+                )
+            self._logs[name] = Source(as_signal(signal), users_line())
+
+    def input(
+        self, name: str, width: int | None = None, *, default: float | None = None, unit: str = ""
+    ) -> Signal:
+        """Give the diagram an input, and return its signal for use inside.
+
+        In a subsystem this is a port. In the outermost diagram it is fed from outside.
+        """
+        self._check_port(name)
+        if width is not None:
+            checks.whole("width", width, 1)
+        self._inputs[name] = Select(width=width, default=default, unit=unit or SAME)
+        return Port(self._inputs[name], "y")
+
+    def output(self, **signals: Any) -> None:
+        """Give the diagram outputs, for use as a subsystem. In the outermost they are logged."""
+        for name, signal in signals.items():
+            self._check_port(name)
+            self._outputs[name] = Source(as_signal(signal), users_line())
+
+    def when(
+        self,
+        signal: Any,
+        *,
+        set: Mapping[str, Any] | None = None,
+        stop: bool = False,
+        once: bool = False,
+        name: str | None = None,
+    ) -> None:
+        """Act each time that a comparison becomes true, at the located time.
+
+        `set` maps "block.parameter" or "block.state" to a new value, which for a state may be a
+        signal. `stop` ends the run. The times are kept in `result.events[name]`. A comparison that
+        is true at t = 0 acts then, and one of vectors acts for any element.
+        """
+        if not isinstance(signal, Signal):
+            raise DiagramError(
+                f"when takes a comparison of signals, such as a > 1, not {signal!r}."
+            )
+        name = self._free_name("event", self._actions) if name is None else name
+        _check_name(name, self._actions, "event")
+        watched = Source(condition(signal), users_line())
+        self._actions[name] = Action(watched, dict(set or {}), stop, once)
+
+    @property
+    def blocks(self) -> dict[str, Any]:
+        """The blocks and subsystems by name."""
+        return {name: placement.part for name, placement in self._placements.items()}
+
+    def __getitem__(self, index: Any) -> Any:
+        """Return the block of this name. A number indexes the diagram's one output."""
+        if not isinstance(index, str):
+            return super().__getitem__(index)
+        if index not in self._placements:
+            advice = checks.suggestion(index, self._placements)
+            raise UnknownName(f"No block is named {index!r}. {advice}")
+        return self._placements[index].part
+
+    def copy(self) -> Self:
+        """Return an independent copy, which can be added beside the original."""
+        return copy.deepcopy(self)
+
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(self._inputs)
+
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(self._outputs)
+
+    def __repr__(self) -> str:
+        return f"<Diagram of {len(self._placements)} blocks>"
+
+    def _free_name(self, stem: str, taken: Mapping[str, Any]) -> str:
+        while True:
+            self._numbers[stem] += 1
+            name = stem if self._numbers[stem] == 1 else f"{stem}_{self._numbers[stem]}"
+            if name not in taken:
+                return name
+
+    def _check_port(self, name: str) -> None:
+        _check_name(name, self._inputs.keys() | self._outputs.keys(), "port")
+        if hasattr(type(self), name):
+            raise DiagramError(f"A port cannot be named {name!r}, as Diagram.{name} is taken.")
+
+    def _describe(self, port: Port) -> str:
+        return f"{self._names[port.part]}.{port.name}" if port.part in self._names else str(port)
+
+
+def _check_name(name: Any, taken: Any, kind: str) -> None:
+    if not isinstance(name, str) or not name or set(name) & set(".:[]"):
+        raise DiagramError(f"A {kind}'s name must be text without . : [ or ], not {name!r}.")
+    if name in taken:
+        raise DiagramError(f"There is already a {kind} named {name!r}. Choose another name.")

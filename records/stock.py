@@ -1,0 +1,42 @@
+"""Ground motions that come with the package."""
+
+from __future__ import annotations
+
+from importlib import resources
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.records.record import Record
+from shakeloop.solvers import checks
+
+
+def el_centro() -> Record:
+    """Return El Centro 1940, north-south, as in Chopra's textbook: 1560 samples at 0.02 s.
+
+    >>> round(sl.records.el_centro().peak / 9.80665, 5)
+    0.31882
+    """
+    with (resources.files(__package__) / "data" / "el_centro.txt").open() as file:
+        return Record(np.loadtxt(file), 0.02, units="g", name="El Centro 1940 NS")
+
+
+def chirp(
+    start_frequency: float = 0.0,
+    end_frequency: float = 10.0,
+    duration: float = 30.0,
+    amplitude: float = 1.0,
+    dt: float = 1 / 1024,
+) -> Record:
+    """Return a sine of `amplitude` (m/s²) whose frequency (Hz) changes evenly over `duration` (s).
+
+    >>> sl.records.chirp(0, 2, duration=1, dt=0.125).values[:5]
+    array([0.    , 0.098 , 0.3827, 0.773 , 1.    ])
+    """
+    start = checks.non_negative("start_frequency", start_frequency)
+    end = checks.non_negative("end_frequency", end_frequency)
+    if max(start, end) * checks.positive("dt", dt) >= 0.5:
+        raise ParameterError(f"dt must be below {0.5 / max(start, end):g} s for these frequencies.")
+    time = np.arange(round(checks.positive("duration", duration) / dt) + 1) * dt
+    cycles = (start + (end - start) * time / (2 * duration)) * time
+    return Record(amplitude * np.sin(2 * np.pi * cycles), dt, name=f"chirp {start:g}–{end:g} Hz")

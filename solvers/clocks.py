@@ -1,0 +1,73 @@
+"""Exact times: clocks that tick for ever, and lists of single instants."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from numbers import Rational
+from typing import Any
+
+from shakeloop.solvers import checks
+
+ULPS = 4  # how far a float may lie from the fraction that it stands for
+
+
+def exact(value: Any) -> Fraction:
+    """Return the simplest fraction within a few units of the last place of `value`."""
+    if isinstance(value, Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    return _simplest_near(float(value))
+
+
+@lru_cache(maxsize=1024)
+def _simplest_near(value: float) -> Fraction:
+    if value.is_integer():
+        return Fraction(int(value))
+    if value < 0:
+        return -_simplest_near(-value)
+    slack = ULPS * Fraction(math.ulp(value))
+    return _simplest_between(Fraction(value) - slack, Fraction(value) + slack)
+
+
+def _simplest_between(low: Fraction, high: Fraction) -> Fraction:
+    """Follow the continued fractions of both ends until they part."""
+    if math.ceil(low) <= high:
+        return Fraction(math.ceil(low))
+    whole = math.floor(low)
+    return whole + 1 / _simplest_between(1 / (high - whole), 1 / (low - whole))
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Ticks at each of `offsets`, and again every `period`, for `count` ticks or for ever."""
+
+    period: Fraction
+    offsets: tuple[Fraction, ...] = (Fraction(0),)
+    count: int | None = None
+
+    @classmethod
+    def at(cls, rate: Any, offset: Any = 0) -> Clock:
+        """Return the clock that ticks at offset + k / rate."""
+        checks.positive("rate (Hz)", rate)
+        checks.non_negative("offset (s)", offset)
+        return cls(1 / exact(rate), (exact(offset),))
+
+    def ticks_until(self, time: Fraction) -> int:
+        """Count the ticks up to and including `time`."""
+        ticks = sum(max(0, (time - offset) // self.period + 1) for offset in self.offsets)
+        return ticks if self.count is None else min(ticks, self.count)
+
+    def __str__(self) -> str:
+        return f"{float(1 / self.period):.15g} Hz"
+
+
+@dataclass(frozen=True)
+class Instants:
+    """Ticks once at each of `times`, which must not decrease."""
+
+    times: tuple[float, ...]
+
+
+Schedule = Clock | Instants

@@ -1,0 +1,138 @@
+"""Ends a step where a guard rises above zero, and calls the actions that go with it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import SimulationError
+from shakeloop.solvers.event_loop import ROUNDING
+from shakeloop.solvers.kernels import Call, Fields, Program, run
+from shakeloop.solvers.runge_kutta import copy
+from shakeloop.solvers.timeline import REPEAT, START, WHOLE, H, Timeline
+
+CHATTER_GAP = 1e-6  # as a fraction of the run's step
+CHATTER_COUNT = 8  # so many crossings of one guard in a row, each within that gap
+MOST_ITERATIONS = 120
+
+
+class Crossings:
+    """The guards of a run. `owners` numbers the block of each, and `fired` has a flag for each."""
+
+    def __init__(self, guards: np.ndarray, owners: list[int], timeline: Timeline, step: float):
+        count = len(guards)
+        self.fired = np.zeros(max(owners) + 1, np.int64)
+        self._fields: dict[str, Any] = {
+            "guards": guards,
+            "owners": np.array(owners, np.int64),
+            "fired": self.fired,
+            "times": timeline.times,
+            "status": timeline.status,
+            "gap": CHATTER_GAP * step,
+            "before": np.zeros(count),  # so a guard that starts above zero fires at t = 0
+            "brackets": np.zeros((2, count)),
+            "crossed_at": np.full(count, -math.inf),
+            "streaks": np.zeros(count, np.int64),
+            "caution": np.full(1, math.inf),
+        }
+
+    def resume(self, earlier: Crossings) -> None:
+        """Carry on from the same guards in an earlier plan."""
+        for name in ("before", "crossed_at", "streaks", "caution"):
+            self._fields[name][:] = earlier._fields[name]
+
+    def locate(
+        self, trial: Program, x: np.ndarray, chatter: Callable[[int], SimulationError]
+    ) -> Call:
+        """Return the call that takes a step. `trial` advances `x` by H and evaluates the guards."""
+        fields = self._fields | {"trial": trial, "x": x, "x0": np.zeros_like(x)}
+        return Call(_locate, fields, explain=lambda: chatter(self._chattering()))
+
+    def act(self, actions: Program, acting: list[bool]) -> Call:
+        """Return the call that, at an instant, runs the actions of the guards that have risen."""
+        fields = {"actions": actions, "acting": np.array(acting), "rounds": np.zeros(2)}
+        return Call(_act, self._fields | fields, explain=_endless)
+
+    def _chattering(self) -> int:
+        return int(np.argmax(self._fields["streaks"]))
+
+
+def _endless() -> SimulationError:
+    return SimulationError(
+        "Crossing actions keep setting one another off. Each must take its guard to zero or below."
+    )
+
+
+def _locate(self: Fields) -> None:
+    """Narrow the step to the first crossing, by regula falsi with bisection as a safeguard."""
+    times, below, above = self.times, self.brackets[0], self.brackets[1]
+    if self.caution[0] < times[H]:
+        times[H] = self.caution[0]
+        self.status[WHOLE] = 0
+    self.caution[0] *= 2
+    copy(self.x, self.x0)
+    copy(self.before, below)
+    low, high = 0.0, math.inf
+    tolerance = ROUNDING * (times[START] + times[H])
+    for iteration in range(MOST_ITERATIONS):
+        run(self.trial)
+        if _any_risen(self):
+            high = times[H]
+            copy(self.guards, above)
+            if high - low <= 2 * tolerance:
+                break
+        elif high == math.inf or times[H] == high:
+            return
+        else:
+            low = times[H]
+            copy(self.guards, below)
+        fraction = 1.0
+        for i in range(len(below)):
+            if self.before[i] <= 0 < above[i]:
+                fraction = min(fraction, below[i] / (below[i] - above[i]))
+        guess = low + (high - low) * (0.5 if iteration % 3 == 2 else fraction)
+        guess = max(low + tolerance, min(guess, high - tolerance))
+        times[H] = high if high - low <= 2 * tolerance else guess
+        self.status[WHOLE] = 0
+        copy(self.x0, self.x)
+    _note_crossings(self, tolerance)
+
+
+def _any_risen(self: Fields) -> bool:
+    risen = False
+    for i in range(len(self.guards)):
+        risen |= self.before[i] <= 0 < self.guards[i]
+    return risen
+
+
+def _note_crossings(self: Fields, tolerance: float) -> None:
+    """Shorten the next steps where crossings crowd together, as those of a bouncing ball do."""
+    time = self.times[START] + self.times[H]
+    for i in range(len(self.guards)):
+        if self.before[i] <= 0 < self.guards[i]:
+            gap = time - self.crossed_at[i]
+            self.crossed_at[i] = time
+            crowded = gap < max(self.gap, 64 * tolerance)
+            self.streaks[i] = self.streaks[i] + 1 if crowded else 0
+            if self.streaks[i] >= CHATTER_COUNT:
+                raise RuntimeError
+            if not crowded:
+                self.caution[0] = min(self.caution[0], gap / 16)
+
+
+def _act(self: Fields) -> None:
+    for owner in range(len(self.fired)):
+        self.fired[owner] = 0
+    for i in range(len(self.guards)):
+        if self.before[i] <= 0 < self.guards[i] and self.acting[i]:
+            self.fired[self.owners[i]] = self.status[REPEAT] = 1
+        self.before[i] = self.guards[i]
+    if self.status[REPEAT]:
+        self.rounds[1] = self.rounds[1] + 1 if self.rounds[0] == self.times[START] else 0
+        self.rounds[0] = self.times[START]
+        if self.rounds[1] > 100 + len(self.guards):
+            raise RuntimeError
+        run(self.actions)

@@ -1,0 +1,155 @@
+"""Exact stepping of a linear group z' = A z, by the exponential of A.
+
+z holds the group's states, then its held inputs and the generators of its sources.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from shakeloop.solvers.kernels import Call, Fields
+from shakeloop.solvers.timeline import WHOLE, H, Timeline
+
+TERMS = 24  # of the Taylor series, whose remainder is below 1e-23 while growth * h <= 1
+CACHED_LENGTHS = 256
+CACHE_BYTES = 2**26
+DENSE_LIMIT = 1200  # above this size, squaring a matrix takes seconds
+
+
+def exact_step(
+    rows: list[dict[int, float]],
+    states: int,
+    cells: list[int],
+    memory: np.ndarray,
+    timeline: Timeline,
+    step: float,
+) -> Call:
+    """Return the call that advances a group whose z lies in `memory[cells]`.
+
+    `rows` are those of A, by column. Only the first `states` cells are written.
+    """
+    size = len(rows)
+    starts = np.cumsum([0, *map(len, rows)])
+    columns = np.array([j for row in rows for j in sorted(row)], np.int64)
+    values = np.array([row[j] for row in rows for j in sorted(row)], float)
+    growth = _growth(starts, columns, values)
+    series_cost = TERMS * (len(values) + size) * max(1.0, growth * step)
+    dense = size <= DENSE_LIMIT and states * size <= series_cost
+    slots = max(1, min(CACHED_LENGTHS, CACHE_BYTES // (8 * size * states))) if dense else 0
+    fields = {
+        "memory": memory,
+        "cells": np.array(cells, np.int64),
+        "states": states,
+        "times": timeline.times,
+        "status": timeline.status,
+        "z": np.zeros(size),
+        "starts": starts,
+        "columns": columns,
+        "values": values,
+        "growth": growth,
+        "series": np.zeros((3, size)),
+        # The last slot takes the lengths that are not kept.
+        "lengths": np.zeros(slots + 1),
+        "increments": np.zeros((slots + 1 if dense else 0, states, size)),
+        "squares": np.zeros((2, size, size) if dense else (2, 0, 0)),
+    }
+    return Call(_advance, fields)
+
+
+def _growth(starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> float:
+    """Return ‖|A|ᵖ‖^(1/p) for p = TERMS, which bounds the series' last term.
+
+    Unlike ‖A‖ it barely depends on the units of the states, so A needs no balancing.
+    """
+    rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+    reach = np.ones(len(starts) - 1)
+    logarithm = 0.0
+    for _ in range(TERMS):
+        reach = np.bincount(rows, np.abs(values) * reach[columns], len(reach))
+        peak = reach.max()
+        if peak == 0:
+            return 0.0
+        logarithm += math.log(peak)
+        reach /= peak
+    return math.exp(logarithm / TERMS)
+
+
+def _advance(self: Fields) -> None:
+    h, z = self.times[H], self.z
+    for j in range(len(z)):
+        z[j] = self.memory[self.cells[j]]
+    slot = 0
+    while self.lengths[slot] != h and self.lengths[slot] != 0 and slot < len(self.lengths) - 1:
+        slot += 1
+    if self.lengths[slot] != h:
+        if not self.status[WHOLE]:  # a length that is unlikely to come again
+            slot = len(self.lengths) - 1
+        kept = slot < len(self.lengths) - 1
+        if len(self.increments) == 0 or (not kept and self.growth * h < len(z)):
+            _advance_by_series(self, h)
+            return
+        _exponentiate(self, h, slot)
+    for i in range(self.states):
+        change = 0.0
+        for j in range(len(z)):
+            change += self.increments[slot, i, j] * z[j]
+        self.memory[self.cells[i]] = z[i] + change
+
+
+def _advance_by_series(self: Fields, h: float) -> None:
+    parts = max(1, math.ceil(self.growth * h))
+    for _ in range(parts):
+        change = _series(self, self.z, h / parts)
+        for i in range(len(change)):
+            self.z[i] += change[i]
+    for i in range(self.states):
+        self.memory[self.cells[i]] = self.z[i]
+
+
+def _series(self: Fields, z: Any, h: float) -> Any:
+    """Return (exp(A h) − I) z. Leaving out I keeps the digits of a small change."""
+    total, term, following = self.series[0], self.series[1], self.series[2]
+    for i in range(len(z)):
+        total[i], term[i] = 0.0, z[i]
+    for k in range(1, TERMS + 1):
+        settled = True
+        for i in range(len(z)):
+            product = 0.0
+            for entry in range(self.starts[i], self.starts[i + 1]):
+                product += self.values[entry] * term[self.columns[entry]]
+            following[i] = product * (h / k)
+            total[i] += following[i]
+            settled &= abs(following[i]) <= 1e-18 * abs(total[i]) + 1e-300
+        if settled:
+            break
+        term, following = following, term
+    return total
+
+
+def _exponentiate(self: Fields, h: float, slot: int) -> None:
+    """Store exp(A h) − I in a slot, by scaling and squaring."""
+    size = len(self.z)
+    halvings = math.ceil(math.log2(max(1.0, self.growth * h)))
+    E, square = self.squares[0], self.squares[1]
+    for j in range(size):
+        for i in range(size):
+            square[0, i] = i == j
+        column = _series(self, square[0], h / 2.0**halvings)
+        for i in range(size):
+            E[i, j] = column[i]
+    for _ in range(halvings):
+        for i in range(size):
+            for j in range(size):
+                square[i, j] = 2 * E[i, j]
+            for k in range(size):
+                factor = E[i, k]
+                for j in range(size):
+                    square[i, j] += factor * E[k, j]
+        E, square = square, E
+    for i in range(self.states):
+        for j in range(size):
+            self.increments[slot, i, j] = E[i, j]
+    self.lengths[slot] = h

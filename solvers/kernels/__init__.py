@@ -1,0 +1,10 @@
+"""Kernels: functions of one argument, `self`, whose attributes are views of a run's memory.
+
+Blocks and solvers alike are kernels. Each is compiled once to the same C signature, so a diagram
+becomes a table of function pointers, and rewiring it compiles nothing.
+"""
+
+from shakeloop.solvers.kernels.calls import Call, Entry, Fields, Method, Program, run
+from shakeloop.solvers.kernels.linker import Linked
+
+__all__ = ["Call", "Entry", "Fields", "Linked", "Method", "Program", "run"]

@@ -1,0 +1,54 @@
+"""What a plan is made of: calls of kernels, and programs that list them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shakeloop.errors import SimulationError
+from shakeloop.solvers.kernels.primitives import invoke, is_set
+
+Fields = Any  # the `self` of a kernel
+
+
+class Method(NamedTuple):
+    """A field that kernels call as `self.name(...)`, which receives `self` first."""
+
+    function: Callable[..., Any]
+
+
+@dataclass(eq=False)
+class Call:
+    """A kernel with its fields.
+
+    Arrays are passed by reference and numbers by value. A 0-d array is a number that is read
+    afresh at each call. Functions, strings and None are compiled in.
+    """
+
+    kernel: Callable[[Fields], Any]
+    fields: Mapping[str, Any]
+    block: str = ""  # empty for the engine's own kernels, which run without bounds checks
+    compiled: bool | None = True  # None: compile if possible, and warn if not
+    explain: Callable[[], SimulationError] | None = None  # why an engine kernel raised
+
+
+class Entry(NamedTuple):
+    """A call that is skipped while the cell `due` or the cell `gate` is zero."""
+
+    call: Call
+    due: np.ndarray | None = None
+    gate: np.ndarray | None = None
+
+
+class Program(list[Entry]):
+    """Calls in order. A kernel that has a program as a field can `run` it."""
+
+
+def run(program: Any) -> None:
+    """Make a program's calls, from inside a kernel."""
+    for i in range(len(program)):
+        if is_set(program[i, 2]) and is_set(program[i, 3]) and invoke(program[i, 0], program[i, 1]):
+            raise RuntimeError

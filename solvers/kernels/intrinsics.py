@@ -1,0 +1,143 @@
+"""The machine-level pieces of a compiled kernel."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from shakeloop.solvers.kernels import primitives
+from shakeloop.solvers.kernels.tables import Slot
+
+WORD = ir.IntType(64)
+ELEMENTS = {"f": types.float64, "i": types.int64, "b": types.boolean}
+
+
+def unpacker(name: str, slots: tuple[Slot, ...]) -> Any:
+    """Return an intrinsic that turns a table, as `tables.pack` writes it, into a `self`."""
+    members = [
+        types.Array(ELEMENTS[s.kind], s.ndim, "C", readonly=not s.writeable)
+        if s.ndim
+        else ELEMENTS[s.kind]
+        for s in slots
+    ]
+    fields = types.NamedTuple(
+        members, type(name, (tuple,), {"_fields": tuple(slot.name for slot in slots)})
+    )
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = []
+        position = 1
+        for slot, member in zip(slots, members, strict=True):
+            word, *shape = (
+                builder.load(cgutils.gep(builder, arguments[0], position + k))
+                for k in range(1 + slot.ndim)
+            )
+            position += 1 + slot.ndim
+            if slot.ndim:
+                values.append(_array(context, builder, member, word, shape))
+                continue
+            if slot.by_reference:
+                word = builder.load(builder.inttoptr(word, WORD.as_pointer()))
+            if slot.kind == "f":
+                values.append(builder.bitcast(word, ir.DoubleType()))
+            else:
+                values.append(context.cast(builder, word, types.int64, member))
+        return context.make_tuple(builder, fields, values)
+
+    return intrinsic(lambda typing, table: (fields(table), generate))
+
+
+def _array(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
+    """Build an array that owns nothing, so that no reference is counted."""
+    element = context.get_data_type(kind.dtype)
+    strides = [WORD(context.get_abi_sizeof(element))]
+    for extent in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], extent))
+    array = context.make_array(kind)(context, builder)
+    data = builder.inttoptr(address, element.as_pointer())
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()
+
+
+@intrinsic
+def _invoke(typing: Any, function: Any, table: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        entry = ir.FunctionType(ir.IntType(32), [WORD.as_pointer()])
+        pointer = builder.inttoptr(arguments[0], entry.as_pointer())
+        return builder.call(pointer, [builder.inttoptr(arguments[1], WORD.as_pointer())])
+
+    return types.int32(types.int64, types.int64), generate
+
+
+@intrinsic
+def _is_set(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = builder.load(builder.inttoptr(arguments[0], WORD.as_pointer()))
+        return builder.icmp_signed("!=", word, WORD(0))
+
+    return types.boolean(types.int64), generate
+
+
+@intrinsic
+def _abort(typing: Any, fault: Any, message: Any, values: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        text = cgutils.create_struct_proxy(types.unicode_type)(context, builder, arguments[1])
+        numbers = [
+            builder.bitcast(context.cast(builder, value, kind, types.float64), WORD)
+            for value, kind in zip(cgutils.unpack_tuple(builder, arguments[2]), values, strict=True)
+        ][: primitives.FAULT_VALUES]
+        header = [builder.ptrtoint(text.data, WORD), text.length, builder.zext(text.kind, WORD)]
+        cells = context.make_array(fault)(context, builder, arguments[0]).data
+        for k, word in enumerate([*header, WORD(len(numbers)), *numbers]):
+            builder.store(word, cgutils.gep(builder, cells, k))
+        with builder.if_then(cgutils.true_bit):
+            context.call_conv.return_user_exc(builder, RuntimeError)
+        return context.get_dummy_value()
+
+    return types.none(fault, types.unicode_type, values), generate
+
+
+COMPILED_FORMS: dict[Callable[..., Any], Any] = {
+    primitives.invoke: _invoke,
+    primitives.is_set: _is_set,
+    primitives.abort: _abort,
+}
+
+
+def assign(target: Any, value: Any) -> None:
+    """What `self.y = value` does. numba's own slice assignment takes a second to compile."""
+    target[...] = value
+
+
+@overload(assign, jit_options={"forceinline": True}, strict=False)
+def _assign(target: Any, value: Any) -> Any:
+    def fill(target: Any, value: Any) -> None:
+        for i in range(target.size):
+            target.flat[i] = value
+
+    def copy(target: Any, value: Any) -> None:
+        if len(value) != len(target) and len(value) != 1:
+            raise ValueError
+        for i in range(len(target)):
+            target[i] = value[min(i, len(value) - 1)]
+
+    def copy_view(target: Any, value: Any) -> None:
+        assign(target, value.copy())  # a strided view may overlap the target: self.x = self.x[::-1]
+
+    def broadcast(target: Any, value: Any) -> None:
+        target[...] = value
+
+    if not isinstance(target, types.Array) or not target.mutable:
+        return None
+    if isinstance(value, types.Number | types.Boolean):
+        return fill
+    if isinstance(value, types.Array) and value.layout == "A":
+        return copy_view
+    return copy if target.ndim == getattr(value, "ndim", 1) == 1 else broadcast

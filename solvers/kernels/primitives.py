@@ -1,0 +1,47 @@
+"""Operations that have a compiled form of their own, in `intrinsics`."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ShakeloopError
+
+FAULT_VALUES = 8  # the most numbers in a kernel's message
+_ENCODINGS = {1: "latin-1", 2: "utf-16", 4: "utf-32"}  # by bytes per character, as in PEP 393
+
+KERNEL = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)
+
+
+class Fault(ShakeloopError):
+    """A kernel ended the run on purpose."""
+
+
+def invoke(function: int, table: int) -> int:
+    """Call a kernel's entry point. Anything but zero means that it raised."""
+    return int(KERNEL(function)(table))
+
+
+def is_set(address: int) -> bool:
+    """Tell whether the eight bytes at `address` hold anything but zero."""
+    return ctypes.c_int64.from_address(address).value != 0
+
+
+def abort(fault: np.ndarray, message: str, values: tuple[Any, ...]) -> None:
+    """Raise a `Fault`. The compiled form cannot format text, so it leaves the parts in `fault`."""
+    raise Fault(message.format(*(int(v) if float(v).is_integer() else v for v in values)))
+
+
+def new_fault() -> np.ndarray:
+    """Make room for a message's address, length and character size, and its counted values."""
+    return np.zeros(4 + FAULT_VALUES, np.int64)
+
+
+def raise_stored(fault: np.ndarray) -> None:
+    """Raise what a compiled `abort` left in `fault`, if anything."""
+    address, length, size, count = fault[:4].tolist()
+    if address:
+        message = ctypes.string_at(address, length * size).decode(_ENCODINGS[size])
+        abort(fault, message, tuple(fault[4 : 4 + count].view(float).tolist()))
