@@ -47,8 +47,8 @@ def peak_error(measured: Any, reference: Any) -> float:
 
 
 def _correlation(a: Array, b: Array, shifts: range) -> Array:
-    """Return Σ a[i + shift] b[i] for each shift."""
-    padded = np.pad(a - a.mean(), (max(0, -shifts.start), max(0, shifts.stop - 1)))
+    """Return Σ a[i + shift] b[i] for each shift, with the ends of a held."""
+    padded = np.pad(a - a.mean(), (max(0, -shifts.start), max(0, shifts.stop - 1)), "edge")
     return np.correlate(padded, b - b.mean(), "valid")
 
 

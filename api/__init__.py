@@ -5,7 +5,7 @@ from shakeloop.blocks.base import Block, Setup
 from shakeloop.blocks.fields import Guard, Input, Output, State, Work
 from shakeloop.blocks.linear_form import Linear
 from shakeloop.blocks.signals import Signal
-from shakeloop.diagrams import Diagram, Log, Result, Simulation
+from shakeloop.diagrams import Diagram, Log, Result, Simulation, response
 from shakeloop.diagrams.experiments import benchmark
 from shakeloop.errors import (
     DiagramError,
@@ -44,6 +44,7 @@ __all__ = [
     "blocks",
     "normal",
     "records",
+    "response",
     "structures",
     "uniform",
 ]

@@ -20,7 +20,7 @@ class Actuator(Block):
     `displacement` (m) and `velocity` (m/s) come back from the specimen. The defaults are those of
     the benchmark control problem (Silva et al., 2020). Vector inputs make several actuators.
 
-    >>> response(blocks.Actuator(), 0, 0, -1e-3, until=10, step=10).round()
+    >>> sl.response(blocks.Actuator(), 0, 0, -1e-3, until=10, step=10).values.round()
     array([   0., 1282.])
     """
 

@@ -21,7 +21,7 @@ from shakeloop.solvers import checks
 class Gain(Block):
     """y = k u, where k is a number, a number for each channel, or a matrix.
 
-    >>> response(blocks.Gain([[1, 2], [0, -1]]), [1, 10], until=1, step=1)[0]
+    >>> sl.response(blocks.Gain([[1, 2], [0, -1]]), [1, 10], until=1, step=1).values[0]
     array([ 21., -10.])
     """
 
@@ -107,7 +107,7 @@ class Power(Binary):
 class Abs(Block):
     """y = |u|.
 
-    >>> response(blocks.Abs(), -2, until=1, step=1)
+    >>> sl.response(blocks.Abs(), -2, until=1, step=1).values
     array([2., 2.])
     """
 
@@ -147,7 +147,7 @@ class _Fold(Composite):
 class Sum(_Fold):
     """y = ±u1 ± u2 …, with a sign for each input.
 
-    >>> response(blocks.Sum("+-"), 5, 3, until=1, step=1)
+    >>> sl.response(blocks.Sum("+-"), 5, 3, until=1, step=1).values
     array([2., 2.])
     """
 
@@ -163,7 +163,7 @@ class Sum(_Fold):
 class Product(_Fold):
     """y = the product of u1, u2 …, with `*` or `/` for each input.
 
-    >>> response(blocks.Product("*/"), 6, 3, until=1, step=1)
+    >>> sl.response(blocks.Product("*/"), 6, 3, until=1, step=1).values
     array([2., 2.])
     """
 

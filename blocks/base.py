@@ -20,8 +20,16 @@ from shakeloop.solvers.kernels.primitives import abort
 
 Kernels = dict[str, Callable[..., Any]]
 KERNELS = (
-    "output", "derivative", "update", "step", "commit", "arrive", "crossing", "on_crossing", "finish",
-)  # fmt: skip
+    "output",
+    "derivative",
+    "update",
+    "step",
+    "commit",
+    "arrive",
+    "crossing",
+    "on_crossing",
+    "finish",
+)
 
 
 @dataclass(frozen=True)
@@ -107,7 +115,7 @@ class Block(_Parameters):
     ...
     ...     def derivative(self):
     ...         self.x_dot = (self.u - self.x) / self.tau
-    >>> response(Lag(0.5), 1.0, until=0.5, step=0.25)
+    >>> sl.response(Lag(0.5), 1.0, until=0.5, step=0.25).values
     array([0.    , 0.3935, 0.6321])
     """
 
@@ -129,11 +137,11 @@ class Block(_Parameters):
 
     def declarations(self) -> Mapping[str, Field]:
         """Return the fields by name. Override this where they depend on parameters."""
-        return _declarations(type(self))
+        return _declarations(type(self))  # type: ignore[arg-type]
 
     def kernels(self) -> Kernels:
         """Return the kernels by role. Of `derivative` and `update`, `rate` picks one."""
-        kernels = dict(_kernels(type(self)))
+        kernels = dict(_kernels(type(self)))  # type: ignore[arg-type]
         if "derivative" in kernels and "update" in kernels:
             del kernels["derivative" if self.rate else "update"]
         return kernels

@@ -158,7 +158,7 @@ class TransportDelay(_Delay):
 
     `capacity` is the number of past values kept. The default allows eight for each scheduled step.
 
-    >>> response(blocks.TransportDelay(0.3), blocks.Ramp(), until=1, step=0.25)
+    >>> sl.response(blocks.TransportDelay(0.3), blocks.Ramp(), until=1, step=0.25).values
     array([0.  , 0.  , 0.2 , 0.45, 0.7 ])
     """
 
@@ -194,7 +194,8 @@ class TransportDelay(_Delay):
 class VariableDelay(_Delay):
     """y(t) = u(t − delay(t)), where the input `delay` stays between 0 and `longest` (s).
 
-    >>> response(blocks.VariableDelay(1), blocks.Ramp(), blocks.Ramp(0.5), until=1, step=0.5)
+    >>> block = blocks.VariableDelay(1)
+    >>> sl.response(block, blocks.Ramp(), blocks.Ramp(0.5), until=1, step=0.5).values
     array([0.  , 0.25, 0.5 ])
     """
 

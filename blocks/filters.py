@@ -131,7 +131,7 @@ def _recur(b: Any, a: Any, u: Any, x: Any, result: Any) -> None:
 class TransferFunction(Filter):
     """y = (num / den) u, with polynomials in descending powers of s, or of z given a rate.
 
-    >>> response(blocks.TransferFunction([1], [1, -0.5], rate=1), 1, until=3)
+    >>> sl.response(blocks.TransferFunction([1], [1, -0.5], rate=1), 1, until=3).values
     array([0.  , 1.  , 1.5 , 1.75])
     """
 
@@ -159,7 +159,7 @@ class TransferFunction(Filter):
 class Derivative(Filter):
     """y = s ω / (s + ω) u, with ω = 2π cutoff: the slope of u, filtered above `cutoff` (Hz).
 
-    >>> response(blocks.Derivative(cutoff=100), blocks.Ramp(3), until=1, step=0.5)
+    >>> sl.response(blocks.Derivative(cutoff=100), blocks.Ramp(3), until=1, step=0.5).values
     array([0., 3., 3.])
     """
 
@@ -179,7 +179,7 @@ class Derivative(Filter):
 class PhaseLead(Filter):
     """y = gain (s + 2π zero) / (s + 2π pole) u, with `zero` and `pole` in Hz.
 
-    >>> response(blocks.PhaseLead(gain=10, zero=1, pole=10), 1, until=1, step=1)
+    >>> sl.response(blocks.PhaseLead(gain=10, zero=1, pole=10), 1, until=1, step=1).values
     array([10.,  1.])
     """
 
@@ -216,7 +216,7 @@ def _low_pass(cutoff: float, order: int, kind: str) -> list[Section]:
 class LowPass(Filter):
     """A "butterworth" or "bessel" filter whose gain is −3 dB at `cutoff` (Hz), also when sampled.
 
-    >>> response(blocks.LowPass(cutoff=10, order=4), 1, until=1, step=1)
+    >>> sl.response(blocks.LowPass(cutoff=10, order=4), 1, until=1, step=1).values
     array([0., 1.])
     """
 
@@ -245,7 +245,8 @@ class AntiAlias(LowPass):
     A `cutoff` of 0.3 times the sampler's rate takes 35 dB off at its Nyquist frequency.
 
     >>> hum = blocks.Sine(frequency=90)
-    >>> abs(response(blocks.AntiAlias(cutoff=30), hum, until=2, step=0.001)[1000:]).max() < 2e-4
+    >>> block = blocks.AntiAlias(cutoff=30)
+    >>> abs(sl.response(block, hum, until=2, step=0.001).values[1000:]).max() < 2e-4
     True
     """
 

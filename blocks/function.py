@@ -116,7 +116,7 @@ class Function(_FromFunction):
     >>> def total(u, state, weight=2.0):
     ...     state[0] += weight * u
     ...     return state[0]
-    >>> response(blocks.Function(total, state=[0], rate=1), 5, until=2)
+    >>> sl.response(blocks.Function(total, state=[0], rate=1), 5, until=2).values
     array([10., 20., 30.])
     """
 
@@ -166,7 +166,7 @@ class ODE(_FromFunction):
 
     The first argument of f other than `t` is the state. The rest are as for `Function`.
 
-    >>> response(blocks.ODE(lambda x, u: u - x, initial=0), 1, until=1, step=0.5)
+    >>> sl.response(blocks.ODE(lambda x, u: u - x, initial=0), 1, until=1, step=0.5).values
     array([0.    , 0.3935, 0.6321])
     """
 

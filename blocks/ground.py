@@ -17,7 +17,7 @@ class GroundMotion(PiecewiseLinear):
     """y = scale × the record's acceleration in m/s², linear between samples and 0 after the last.
 
     >>> quake = blocks.GroundMotion(sl.records.Record([0, 1, -1], dt=0.5), scale=2)
-    >>> response(quake, until=1.25, step=0.25)
+    >>> sl.response(quake, until=1.25, step=0.25).values
     array([ 0.,  1.,  2.,  0., -2.,  0.])
     """
 

@@ -38,7 +38,7 @@ class _Shaping(Block):
 class Saturation(_Shaping):
     """y = u, limited to `lower` and `upper`.
 
-    >>> response(blocks.Saturation(upper=0.6), blocks.Ramp(), until=1, step=0.5)
+    >>> sl.response(blocks.Saturation(upper=0.6), blocks.Ramp(), until=1, step=0.5).values
     array([0. , 0.5, 0.6])
     """
 
@@ -57,7 +57,7 @@ class Saturation(_Shaping):
 class DeadZone(_Shaping):
     """y = how far u is beyond `lower` or `upper`, and 0 between them.
 
-    >>> response(blocks.DeadZone(-0.6, 0.6), blocks.Ramp(), until=1, step=0.5)
+    >>> sl.response(blocks.DeadZone(-0.6, 0.6), blocks.Ramp(), until=1, step=0.5).values
     array([0. , 0. , 0.4])
     """
 
@@ -76,7 +76,7 @@ class DeadZone(_Shaping):
 class Quantiser(_Shaping):
     """y = u, rounded to the nearest multiple of `interval`.
 
-    >>> response(blocks.Quantiser(0.4), blocks.Ramp(), until=1.5, step=0.75)
+    >>> sl.response(blocks.Quantiser(0.4), blocks.Ramp(), until=1.5, step=0.75).values
     array([0. , 0.8, 1.6])
     """
 
@@ -96,7 +96,7 @@ class RateLimiter(_Shaping):
 
     Both are positive, and `falling` is `rising` unless given.
 
-    >>> response(blocks.RateLimiter(rising=2), 1.5, until=1, step=0.5)
+    >>> sl.response(blocks.RateLimiter(rising=2), 1.5, until=1, step=0.5).values
     array([0. , 1. , 1.5])
     """
 
@@ -135,7 +135,8 @@ class RateLimiter(_Shaping):
 class Backlash(_Shaping):
     """y is pushed along by u through a play of total size `gap`, starting from `initial`.
 
-    >>> response(blocks.Backlash(gap=1), blocks.Table([0, 1, 2], [0, 2, 0]), until=2, step=0.5)
+    >>> block = blocks.Backlash(gap=1)
+    >>> sl.response(block, blocks.Table([0, 1, 2], [0, 2, 0]), until=2, step=0.5).values
     array([0. , 0.5, 1.5, 1.5, 0.5])
     """
 
@@ -166,7 +167,8 @@ class Relay(Block):
 
     Each change is located in time.
 
-    >>> response(blocks.Relay(1.5, 0.5), blocks.Table([0, 1, 2], [0, 2, 0]), until=2, step=0.5)
+    >>> block = blocks.Relay(1.5, 0.5)
+    >>> sl.response(block, blocks.Table([0, 1, 2], [0, 2, 0]), until=2, step=0.5).values
     array([0., 0., 1., 1., 0.])
     """
 
@@ -209,7 +211,7 @@ class Relay(Block):
 class Lookup(Block):
     """y = straight lines through `values` at `points`. Outside, the ends hold or `extrapolate`.
 
-    >>> response(blocks.Lookup([0, 1], [10, 20]), blocks.Ramp(), until=1.5, step=0.5)
+    >>> sl.response(blocks.Lookup([0, 1], [10, 20]), blocks.Ramp(), until=1.5, step=0.5).values
     array([10., 15., 20., 20.])
     """
 

@@ -18,7 +18,7 @@ Values = Any  # annotates a parameter that takes a number or an array of them
 
 
 @cache
-def annotations(owner: type) -> dict[str, frozenset[str]]:
+def annotated(owner: Any) -> dict[str, frozenset[str]]:
     """Return the words in each parameter's annotation."""
     return {
         field.name: frozenset(re.findall(r"\w+", getattr(field.type, "__name__", str(field.type))))
@@ -28,20 +28,19 @@ def annotations(owner: type) -> dict[str, frozenset[str]]:
 
 def freeze(block: Any) -> None:
     """Replace lists and arrays by read-only copies, so that the caller's may change afterwards."""
-    for name, words in annotations(type(block)).items():
+    for name, words in annotated(block.__class__).items():
         value = getattr(block, name)
         if value is None and "None" in words:
             continue
-        unbounded = isinstance(default := getattr(type(block), name, 0), float) and math.isinf(
-            default
-        )
+        default = getattr(type(block), name, 0)
+        unbounded = isinstance(default, float) and math.isinf(default)
         if name in block.per_channel:
             checks.vector(name, value, infinite=unbounded)
         elif words - {"None"} == {"int"}:
             checks.whole(name, value, -(2**63))
         elif words - {"None"} == {"float"} or isinstance(value, float):
-            if not (unbounded and value in (math.inf, -math.inf)):
-                checks.number(name, value)
+            endless = unbounded and isinstance(value, float) and math.isinf(value)
+            checks.number(name, 0 if endless else value)
         if isinstance(value, list | tuple | np.ndarray):
             object.__setattr__(block, name, _frozen(name, value, words, unbounded))
 

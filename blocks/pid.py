@@ -19,7 +19,7 @@ from shakeloop.solvers import checks
 class PI(Block):
     """y = (kp + ki / s) error. With a rate it is discretised by Tustin's method.
 
-    >>> response(blocks.PI(kp=2, ki=1, rate=1), 1, until=2)
+    >>> sl.response(blocks.PI(kp=2, ki=1, rate=1), 1, until=2).values
     array([2.5, 3.5, 4.5])
     """
 
@@ -56,7 +56,7 @@ class PID(Block):
     (s), by default √(kd / ki), or kp / ki without kd. With a rate it is discretised by Tustin's
     method.
 
-    >>> response(blocks.PID(kp=1, ki=1, upper=2.5), 1, until=2, step=1)
+    >>> sl.response(blocks.PID(kp=1, ki=1, upper=2.5), 1, until=2, step=1).values
     array([1. , 2. , 2.5])
     """
 

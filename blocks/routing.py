@@ -85,7 +85,7 @@ class Join(Block):
 class Mux(Composite):
     """Joins the inputs u1, u2, … into one vector. A list of signals, `[a, b]`, does the same.
 
-    >>> response(blocks.Mux(2), 1, [2, 3], until=1, step=1)[0]
+    >>> sl.response(blocks.Mux(2), 1, [2, 3], until=1, step=1).values[0]
     array([1., 2., 3.])
     """
 
@@ -104,7 +104,7 @@ class Mux(Composite):
 class Demux(Composite):
     """Splits u into the outputs y1, y2, … of the given widths. Indexing, `a[0]`, does the same.
 
-    >>> response(blocks.Demux([1, 2]), [1, 2, 3], port="y2", until=1, step=1)[0]
+    >>> sl.response(blocks.Demux([1, 2]), [1, 2, 3], port="y2", until=1, step=1).values[0]
     array([2., 3.])
     """
 
@@ -139,7 +139,7 @@ class Choose(Block):
 class Switch(Composite):
     """y = u1 while control > threshold, and u2 otherwise. The change is located in time.
 
-    >>> response(blocks.Switch(0.6), 10, blocks.Ramp(), 20, until=1, step=0.5)
+    >>> sl.response(blocks.Switch(0.6), 10, blocks.Ramp(), 20, until=1, step=0.5).values
     array([20., 20., 10.])
     """
 

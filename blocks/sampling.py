@@ -18,7 +18,7 @@ from shakeloop.solvers.noise import normal
 class ZeroOrderHold(Block):
     """y = u at each tick, held until the next. Before the first tick it is `initial`.
 
-    >>> response(blocks.ZeroOrderHold(rate=2), blocks.Ramp(), until=1)
+    >>> sl.response(blocks.ZeroOrderHold(rate=2), blocks.Ramp(), until=1).values
     array([0. , 0.5, 1. ])
     """
 
@@ -36,7 +36,7 @@ class ZeroOrderHold(Block):
 class FirstOrderHold(Block):
     """Samples u at each tick, and carries on along the line through the last two samples.
 
-    >>> response(blocks.FirstOrderHold(rate=1), blocks.Ramp(), until=2, step=0.5)
+    >>> sl.response(blocks.FirstOrderHold(rate=1), blocks.Ramp(), until=2, step=0.5).values
     array([0. , 0. , 1. , 1.5, 2. ])
     """
 
@@ -72,7 +72,7 @@ class FirstOrderHold(Block):
 class UnitDelay(Block):
     """y = u as it was one tick ago, and `initial` at first. Without a rate it takes its input's.
 
-    >>> response(blocks.UnitDelay(rate=2, initial=9), blocks.Ramp(), until=1)
+    >>> sl.response(blocks.UnitDelay(rate=2, initial=9), blocks.Ramp(), until=1).values
     array([9. , 0. , 0.5])
     """
 
@@ -95,7 +95,7 @@ class UnitDelay(Block):
 class Sensor(Block):
     """y = gain u + bias + normal noise of standard deviation `noise`, sampled at each tick.
 
-    >>> response(blocks.Sensor(rate=1000, noise=0.1), 5, until=10).std().round(2)
+    >>> sl.response(blocks.Sensor(rate=1000, noise=0.1), 5, until=10).values.std().round(2)
     0.1
     """
 
@@ -122,7 +122,8 @@ class Converter(Block):
 
     A resolution of 0 does not round. Without a rate it takes that of its input.
 
-    >>> response(blocks.Converter(resolution=0.25, limit=1, rate=1), blocks.Ramp(0.7), until=2)
+    >>> block = blocks.Converter(resolution=0.25, limit=1, rate=1)
+    >>> sl.response(block, blocks.Ramp(0.7), until=2).values
     array([0.  , 0.75, 1.  ])
     """
 

@@ -22,7 +22,7 @@ from shakeloop.solvers.noise import normal
 class Constant(Block):
     """y = value, a number or a vector.
 
-    >>> response(blocks.Constant(2), until=1, step=0.5)
+    >>> sl.response(blocks.Constant(2), until=1, step=0.5).values
     array([2., 2., 2.])
     """
 
@@ -38,7 +38,7 @@ class Constant(Block):
 class Step(Block):
     """y = initial before `time` (s), and final from then on.
 
-    >>> response(blocks.Step(time=0.5, final=3), until=1, step=0.25)
+    >>> sl.response(blocks.Step(time=0.5, final=3), until=1, step=0.25).values
     array([0., 0., 3., 3., 3.])
     """
 
@@ -62,7 +62,7 @@ class Step(Block):
 class Pulse(Block):
     """y = amplitude for the first `duty` (a fraction) of each `period` (s) from `start`, else 0.
 
-    >>> response(blocks.Pulse(period=1, duty=0.5), until=1, step=0.25)
+    >>> sl.response(blocks.Pulse(period=1, duty=0.5), until=1, step=0.25).values
     array([1., 1., 0., 0., 1.])
     """
 
@@ -111,7 +111,7 @@ class PiecewiseLinear(Block):
 class Ramp(PiecewiseLinear):
     """y = initial + slope (t − start) from `start` (s) on, and initial before.
 
-    >>> response(blocks.Ramp(slope=2, start=0.5), until=1, step=0.25)
+    >>> sl.response(blocks.Ramp(slope=2, start=0.5), until=1, step=0.25).values
     array([0. , 0. , 0. , 0.5, 1. ])
     """
 
@@ -134,7 +134,7 @@ class Table(PiecewiseLinear):
     `values` has a row for each time. A time given twice makes a jump. The first and the last
     value hold outside the table.
 
-    >>> response(blocks.Table([0, 0.5, 1], [0, 4, 2]), until=1.25, step=0.25)
+    >>> sl.response(blocks.Table([0, 0.5, 1], [0, 4, 2]), until=1.25, step=0.25).values
     array([0., 2., 4., 3., 2., 2.])
     """
 
@@ -188,7 +188,7 @@ class Table(PiecewiseLinear):
 class Sine(Block):
     """y = bias + amplitude sin(2π frequency t + phase), with frequency in Hz and phase in rad.
 
-    >>> response(blocks.Sine(frequency=1, amplitude=2), until=0.25, step=1 / 12)
+    >>> sl.response(blocks.Sine(frequency=1, amplitude=2), until=0.25, step=1 / 12).values
     array([0.    , 1.    , 1.7321, 2.    ])
     """
 
@@ -218,7 +218,7 @@ class Sine(Block):
 class Chirp(Block):
     """A sine whose frequency (Hz) changes evenly over `duration` (s). Afterwards y = 0.
 
-    >>> response(blocks.Chirp(0, 2, duration=1), until=0.5, step=0.25)
+    >>> sl.response(blocks.Chirp(0, 2, duration=1), until=0.5, step=0.25).values
     array([0.    , 0.3827, 1.    ])
     """
 
@@ -247,7 +247,7 @@ class Noise(Block):
     Give the standard deviation `std`, or the `power` of Simulink's block, for which the variance
     is power × rate. The numbers depend on the run's seed and the block's name alone.
 
-    >>> response(blocks.Noise(std=2, rate=1000), until=20).std().round(1)
+    >>> sl.response(blocks.Noise(std=2, rate=1000), until=20).values.std().round(1)
     2.0
     """
 

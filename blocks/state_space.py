@@ -24,7 +24,7 @@ INTEGRAL_UNITS = {"m/s²": "m/s", "m/s": "m", "rad/s²": "rad/s", "rad/s": "rad"
 class Integrator(Block):
     """y = x and x' = u, kept within `lower` and `upper`. With a rate, x grows by u dt a tick.
 
-    >>> response(blocks.Integrator(initial=1), 2, until=1, step=0.5)
+    >>> sl.response(blocks.Integrator(initial=1), 2, until=1, step=0.5).values
     array([1., 2., 3.])
     """
 
@@ -76,7 +76,7 @@ class Integrator(Block):
 class StateSpace(Block):
     """y = C x + D u, and x' = A x + B u. With a rate, A x + B u is the next tick's x.
 
-    >>> response(blocks.StateSpace(A=-1, B=1, C=1, D=0), 1, until=1, step=0.5)
+    >>> sl.response(blocks.StateSpace(A=-1, B=1, C=1, D=0), 1, until=1, step=0.5).values
     array([0.    , 0.3935, 0.6321])
     """
 

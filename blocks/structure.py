@@ -73,7 +73,7 @@ class Specimen(SecondOrder):
     """mass x″ + damping x′ + stiffness x = force, in kg, N s/m and N/m, as numbers or matrices.
 
     >>> specimen = blocks.Specimen(mass=1, damping=20, stiffness=100)
-    >>> response(specimen, 50, port="displacement", until=4, step=4)
+    >>> sl.response(specimen, 50, port="displacement", until=4, step=4).values
     array([0. , 0.5])
     """
 
@@ -162,7 +162,7 @@ class Structure(Grounded):
     The parameters are those of `sl.structures.LinearStructure`. Both inputs may be left open.
 
     >>> oscillator = blocks.Structure(M=1, C=0, K=np.pi**2, initial_displacement=1)
-    >>> response(oscillator, port="displacement", until=2, step=1)
+    >>> sl.response(oscillator, port="displacement", until=2, step=1).values
     array([ 1., -1.,  1.])
     """
 
@@ -190,7 +190,7 @@ class ShearFrame(Grounded):
     the storeys. The input `force` loads the floors. Both inputs may be left open.
 
     >>> frame = blocks.ShearFrame(masses=[1, 1], storeys=[100, 100], damping=0.5)
-    >>> response(frame, [0, 10], port="displacement", until=10, step=10)[-1]
+    >>> sl.response(frame, [0, 10], port="displacement", until=10, step=10).values[-1]
     array([0.1, 0.2])
     """
 
@@ -212,7 +212,8 @@ class NumericalSubstructure(Grounded):
     `force` is the specimen's measured force, so it must be connected.
 
     >>> parts = sl.structures.partition(sl.structures.shear_frame([1], [100], 0.9), stiffness=60)
-    >>> response(blocks.NumericalSubstructure(parts), 20, port="displacement", until=9, step=9)
+    >>> block = blocks.NumericalSubstructure(parts)
+    >>> sl.response(block, 20, port="displacement", until=9, step=9).values
     array([ 0. , -0.5])
     """
 

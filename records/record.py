@@ -37,7 +37,7 @@ class Record:
 
     @property
     def time(self) -> Array:
-        return np.arange(len(self.values)) * self.dt
+        return np.arange(len(self.values), dtype=float) * self.dt
 
     @property
     def duration(self) -> float:

@@ -5,7 +5,7 @@ Every accepted step ends in an instant. Clocks tick only at the scheduled ones.
 
 from __future__ import annotations
 
-from shakeloop.solvers.kernels import Fields, run
+from shakeloop.solvers.kernels import Fields, run, vectorised
 from shakeloop.solvers.timeline import (
     CURSOR,
     CYCLE,
@@ -117,6 +117,7 @@ def move_to_end(self: Fields) -> None:
     self.times[T] = self.times[START] + self.times[H]
 
 
+@vectorised
 def check_finite(self: Fields) -> None:
     """Raise if a float is infinite or NaN. Testing the bits lets the loop use vector registers."""
     bad = False

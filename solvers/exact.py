@@ -65,7 +65,7 @@ def _growth(starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> floa
     Unlike ‖A‖ it barely depends on the units of the states, so A needs no balancing.
     """
     rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    reach = np.ones(len(starts) - 1)
+    reach: np.ndarray = np.ones(len(starts) - 1)
     logarithm = 0.0
     for _ in range(TERMS):
         reach = np.bincount(rows, np.abs(values) * reach[columns], len(reach))

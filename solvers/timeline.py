@@ -35,7 +35,7 @@ class Timeline:
         self.until = until
         self._coarse_base = _common_base(owners, until)
         # Spare bits place the single instants that are no simple fraction, such as π.
-        spare = int(SPAN / (self._coarse_base * max(until, 1))).bit_length() - 1
+        spare = int(SPAN / (self._coarse_base * max(until, Fraction(1)))).bit_length() - 1
         self.base = self._coarse_base << spare
         self.end = int(self._units_of((float(until),))[0])
         self.rows = {schedule: row for row, schedule in enumerate(owners)}
@@ -107,7 +107,7 @@ class Timeline:
 
 
 def _common_base(owners: Mapping[Schedule, str], until: Fraction) -> int:
-    length = max(until, 1)
+    length = max(until, Fraction(1))
     base = 1
     odd = []
     for clock, owner in owners.items():

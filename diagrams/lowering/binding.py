@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shakeloop.blocks.fields import Input, Output, State, Work
-from shakeloop.blocks.parameters import annotations, for_kernel, read_only
+from shakeloop.blocks.parameters import annotated, for_kernel, read_only
 from shakeloop.diagrams.lowering.memory import Memory
 from shakeloop.diagrams.lowering.nodes import Node
 from shakeloop.solvers.clocks import Clock
@@ -57,14 +57,14 @@ class Binder:
             return self.memory.view(node, name)
         if name in node.prepared:
             return for_kernel(node.prepared[name])
-        if name in vars(block) or hasattr(type(block), name):
+        if name in vars(block) or hasattr(node.kind, name):
             value = getattr(block, name)
             if inspect.ismethod(value) and value.__self__ is block:
                 assert isinstance(value.__func__, FunctionType)
                 return Method(value.__func__)
             if name in block.per_channel and value is not None:
                 return read_only(np.full(node.width, value, float))
-            return for_kernel(value, annotations(type(block)).get(name))
+            return for_kernel(value, annotated(node.kind).get(name))
         return self._from_engine(node, name)
 
     def _from_engine(self, node: Node, name: str) -> Any:

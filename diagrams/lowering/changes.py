@@ -80,8 +80,9 @@ def _member(owner: Any, key: str | int) -> Any:
 
 def set_state(state: np.ndarray, target: Target, value: Any) -> None:
     name = f"{target.block}.{target.path[0]}"
+    index: Any = (*target.path[1:], ...)
     try:
-        chosen = state[(*target.path[1:], ...)]
+        chosen = state[index]
     except IndexError:
         raise ParameterError(
             f"{name} has shape {state.shape}, so it has no such element."

@@ -48,6 +48,7 @@ class Node:
     def __init__(self, name: str, block: Block, line: str, label: str = "") -> None:
         self.name = name
         self.block = block
+        self.kind: Any = type(block)
         self.line = line
         self.named = not label
         self.label = label or f"block {name!r}"

@@ -47,6 +47,12 @@ class Program(list[Entry]):
     """Calls in order. A kernel that has a program as a field can `run` it."""
 
 
+def vectorised(kernel: Callable[[Fields], None]) -> Callable[[Fields], None]:
+    """Mark a kernel whose loops are long enough to gain from vector instructions."""
+    kernel.__dict__["vectorise"] = True
+    return kernel
+
+
 def run(program: Any) -> None:
     """Make a program's calls, from inside a kernel."""
     for i in range(len(program)):

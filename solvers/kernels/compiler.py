@@ -1,119 +1,142 @@
-"""Compiles a kernel to a C function, once for each user, and keeps it in a cache folder."""
+"""Compiles a kernel to the C function `int32 entry(int64 *table)`.
+
+numba types and lowers the kernel and its helpers. Left to itself it would also optimise and
+assemble each helper on its own, which is most of the wait, so that is done once, for the whole.
+"""
 
 from __future__ import annotations
 
-import importlib.util
-import os
 import re
-import sys
-import tempfile
-import threading
 import warnings
 from collections.abc import Callable, Mapping
-from functools import cache
-from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
-import numpy as np
-import platformdirs
+from llvmlite import binding as llvm
+from llvmlite import ir
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.compiler_machinery import register_pass
 from numba.core.errors import NumbaWarning
+from numba.core.registry import cpu_target
+from numba.core.typed_passes import NativeLowering
+from numba.core.untyped_passes import InlineClosureLikes
 
-from shakeloop.errors import ShakeloopError
-from shakeloop.solvers.kernels.intrinsics import unpacker
-from shakeloop.solvers.kernels.reach import NotCompilable, fingerprint
-from shakeloop.solvers.kernels.rewriting import Unit
+from shakeloop.solvers.kernels import machine
+from shakeloop.solvers.kernels.intrinsics import COMPILED_FORMS, WORD, fields_type, unpack
+from shakeloop.solvers.kernels.reach import NotCompilable, own_function
+from shakeloop.solvers.kernels.rewriting import Rewrite
 from shakeloop.solvers.kernels.tables import Slot
 
-# numba caches only what has a source file, and sees no change in helpers or globals. So each
-# kernel gets a file of its own, named by a hash of all that it reaches.
-_ADAPTER = """\
-def entry(table):
-    try:
-        kernel(unpack(table))
-    except Exception:
-        table[0] = 1
-        return 1
-    return 0
-"""
 
-_lock = threading.Lock()
-_entries: dict[str, Any] = {}  # machine code lives as long as the process
-_refusals: dict[str, str] = {}
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("SHAKELOOP_CACHE") or platformdirs.user_cache_dir("shakeloop"))
-
-
-@cache
-def _toolchain() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-    return fingerprint(numba.__version__, np.__version__, *sources)
-
-
-class Specialisation:
-    """A kernel for one set of field types. Raises `NotCompilable` where numba cannot take it."""
-
-    def __init__(
-        self,
-        kernel: Callable[..., Any],
-        slots: tuple[Slot, ...],
-        constants: Mapping[str, Any],
-        bounds_checks: bool,
-    ) -> None:
-        self.kernel = kernel
-        self.slots = slots
-        parts = (_toolchain(), kernel, repr(slots), tuple(constants.items()), bounds_checks)
-        self.name = f"shakeloop_kernel_{fingerprint(*parts)}"
-        self.unit = Unit(self.name, constants, bounds_checks)
-
-    @property
-    def _path(self) -> Path:
-        return cache_folder() / f"{self.name}.py"
-
-    def is_new(self) -> bool:
-        """Tell whether `address` will have to compile."""
-        return self.name not in _entries and self.name not in _refusals and not self._path.exists()
-
-    def address(self) -> int:
-        """Return the entry point, after compiling or loading it if need be."""
-        with _lock:
-            if self.name not in _entries and self.name not in _refusals:
-                self._load()
-        if self.name in _refusals:
-            raise NotCompilable(_refusals[self.name])
-        return int(_entries[self.name].address)
-
-    def _load(self) -> None:
-        self._write_adapter()
-        spec = importlib.util.spec_from_file_location(self.name, self._path)
-        assert spec is not None
-        module = sys.modules[self.name] = importlib.util.module_from_spec(spec)
-        vars(module).update(
-            kernel=self.unit.jit(self.kernel), unpack=unpacker(self.name, self.slots)
-        )
-        exec(compile(_ADAPTER, self._path, "exec"), vars(module))
-        signature = numba.int32(numba.types.CPointer(numba.int64))
+def compile_kernel(
+    name: str,
+    kernel: Callable[..., Any],
+    slots: tuple[Slot, ...],
+    constants: Mapping[str, Any],
+    bounds_checks: bool,
+) -> machine.Code:
+    fields = fields_type(name, slots)
+    with global_compiler_lock, warnings.catch_warnings(action="ignore", category=NumbaWarning):
+        dispatcher = _Unit(name, constants, bounds_checks).jit(kernel)
         try:
-            with warnings.catch_warnings(action="ignore", category=NumbaWarning):
-                _entries[self.name] = numba.cfunc(signature, cache=True)(module.entry)
+            dispatcher.compile((fields,))
         except Exception as error:  # numba lets many kinds through besides its own
-            _refusals[self.name] = _reason(error)
+            raise NotCompilable(_reason(error)) from None
+        [compiled] = dispatcher.overloads.values()
+        library = _Unassembled(compiled.library.codegen, name)
+        library.add_ir_module(_entry(library.create_ir_module(name), name, compiled, slots))
+        library.add_linking_library(compiled.library)
+        library.finalize()
+        module = llvm.parse_assembly(library.get_llvm_str())
+        return machine.emit(module, name, getattr(kernel, "vectorise", False))
 
-    def _write_adapter(self) -> None:
-        if self._path.exists():
-            return
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile("w", dir=self._path.parent, delete=False) as file:
-                file.write(_ADAPTER)
-            os.replace(file.name, self._path)
-        except OSError as error:
-            raise ShakeloopError(
-                f"Compiled kernels cannot be saved in {self._path.parent} ({error.strerror}). "
-                "Set SHAKELOOP_CACHE to a folder that you can write to."
-            ) from None
+
+def _entry(module: Any, name: str, compiled: Any, slots: tuple[Slot, ...]) -> Any:
+    """Write the function that unpacks the table, calls the kernel, and notes if it raised."""
+    context, signature = cpu_target.target_context, compiled.signature
+    entry = ir.Function(module, ir.FunctionType(ir.IntType(32), [WORD.as_pointer()]), name)
+    builder = ir.IRBuilder(entry.append_basic_block())
+    [table] = entry.args
+    fields = unpack(context, builder, table, slots, signature.args[0])
+    status, _ = context.call_internal_no_propagate(builder, compiled.fndesc, signature, [fields])
+    with builder.if_then(status.is_error, likely=False):
+        builder.store(WORD(1), table)
+    builder.ret(builder.zext(status.is_error, ir.IntType(32)))
+    return module
+
+
+class _Unit:
+    """One kernel's compilation: its constant fields, and a private copy of each function in it."""
+
+    def __init__(self, name: str, constants: Mapping[str, Any], bounds_checks: bool) -> None:
+        self.name = name
+        self.constants = constants
+        self.bounds_checks = bounds_checks
+        self._dispatchers: dict[Any, Any] = dict(COMPILED_FORMS)
+
+    def jit(self, value: Any) -> Any:
+        """Return the compiled form of a Python function, and any other value as it is."""
+        function = own_function(value)
+        if function is None:
+            return value
+        if function not in self._dispatchers:
+            copy = FunctionType(
+                function.__code__,
+                function.__globals__,
+                argdefs=function.__defaults__,
+                closure=function.__closure__,
+            )
+            copy.__module__ = __name__  # the function's own may not be importable
+            copy.__dict__["unit"] = self
+            self._dispatchers[function] = numba.njit(  # type: ignore[call-overload]
+                pipeline_class=_Pipeline,
+                forceinline=True,
+                boundscheck=self.bounds_checks,
+                error_model="numpy",
+                no_cpython_wrapper=True,
+                no_cfunc_wrapper=True,
+            )(copy)
+        return self._dispatchers[function]
+
+
+class _Unassembled(JITCodeLibrary):
+    """LLVM code that is only ever linked into other code."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _LowerOnly(NativeLowering):
+    _name = "shakeloop_lowering"
+
+    def run_pass(self, state: Any) -> bool:
+        state.library = _Unassembled(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.flags.no_compile = True
+        super().run_pass(state)
+        state.flags.no_compile = False
+        # Callers find the code by this key, which numba wants to be a built-in function.
+        state.cr = state.cr._replace(cfunc=object().__sizeof__)
+        state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
+        return True
+
+
+class _Pipeline(CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(Rewrite, InlineClosureLikes)
+        passes.passes = [(_LowerOnly if p is NativeLowering else p, s) for p, s in passes.passes]
+        passes.finalize()
+        return [passes]
 
 
 def _reason(error: Exception) -> str:
@@ -121,6 +144,6 @@ def _reason(error: Exception) -> str:
     text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
     lines = [line.strip() for line in text.splitlines()]
     complaint = next((x for x in lines if x and not x.startswith("Failed in")), repr(error))
-    complaint = re.sub(r"shakeloop_kernel_\w+\(.*", "self", complaint)[:200]
+    complaint = re.sub(r"kernel_\w+\(.*", "self", complaint)[:200]
     place = re.search(r'File "(.+)", line (\d+)', text)
     return f"{complaint} ({place[1]}:{place[2]})" if place else complaint

@@ -17,43 +17,41 @@ WORD = ir.IntType(64)
 ELEMENTS = {"f": types.float64, "i": types.int64, "b": types.boolean}
 
 
-def unpacker(name: str, slots: tuple[Slot, ...]) -> Any:
-    """Return an intrinsic that turns a table, as `tables.pack` writes it, into a `self`."""
+def fields_type(name: str, slots: tuple[Slot, ...]) -> Any:
+    """Return the type of a kernel's `self`."""
     members = [
         types.Array(ELEMENTS[s.kind], s.ndim, "C", readonly=not s.writeable)
         if s.ndim
         else ELEMENTS[s.kind]
         for s in slots
     ]
-    fields = types.NamedTuple(
-        members, type(name, (tuple,), {"_fields": tuple(slot.name for slot in slots)})
-    )
+    return types.NamedTuple(members, type(name, (tuple,), {"_fields": [s.name for s in slots]}))
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        values = []
-        position = 1
-        for slot, member in zip(slots, members, strict=True):
-            word, *shape = (
-                builder.load(cgutils.gep(builder, arguments[0], position + k))
-                for k in range(1 + slot.ndim)
-            )
-            position += 1 + slot.ndim
-            if slot.ndim:
-                values.append(_array(context, builder, member, word, shape))
-                continue
-            if slot.by_reference:
-                word = builder.load(builder.inttoptr(word, WORD.as_pointer()))
-            if slot.kind == "f":
-                values.append(builder.bitcast(word, ir.DoubleType()))
-            else:
-                values.append(context.cast(builder, word, types.int64, member))
-        return context.make_tuple(builder, fields, values)
 
-    return intrinsic(lambda typing, table: (fields(table), generate))
+def unpack(context: Any, builder: Any, table: Any, slots: tuple[Slot, ...], fields: Any) -> Any:
+    """Generate the code that turns a table, as `tables.pack` writes it, into a `self`."""
+    values = []
+    position = 1
+    for slot, member in zip(slots, fields, strict=True):
+        words = range(position, position + 1 + slot.ndim)
+        word, *shape = (builder.load(cgutils.gep(builder, table, k)) for k in words)
+        position = words.stop
+        if slot.ndim:
+            values.append(_array(context, builder, member, word, shape))
+            continue
+        if slot.by_reference:
+            word = builder.load(builder.inttoptr(word, WORD.as_pointer()))
+        if slot.kind == "f":
+            values.append(builder.bitcast(word, ir.DoubleType()))
+        else:
+            values.append(context.cast(builder, word, types.int64, member))
+    return context.make_tuple(builder, fields, values)
 
 
 def _array(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
     """Build an array that owns nothing, so that no reference is counted."""
+    for extent in shape:
+        builder.assume(builder.icmp_signed(">=", extent, WORD(0)))
     element = context.get_data_type(kind.dtype)
     strides = [WORD(context.get_abi_sizeof(element))]
     for extent in reversed(shape[1:]):

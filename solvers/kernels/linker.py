@@ -7,20 +7,18 @@ import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from shakeloop.errors import DiagramError, ShakeloopWarning
 from shakeloop.solvers.kernels import primitives
+from shakeloop.solvers.kernels.cache import Specialisation, cache_folder
 from shakeloop.solvers.kernels.calls import Call, Program
 from shakeloop.solvers.kernels.interpreter import View
 from shakeloop.solvers.kernels.reach import NotCompilable
 from shakeloop.solvers.kernels.tables import address, pack
 from shakeloop.solvers.progress import progress_bar
-
-if TYPE_CHECKING:
-    from shakeloop.solvers.kernels.compiler import Specialisation
 
 logger = logging.getLogger("shakeloop")
 
@@ -90,8 +88,6 @@ class Linked:
             self._by_type.setdefault(key, []).append(call)
 
     def _resolve(self) -> None:
-        from shakeloop.solvers.kernels.compiler import Specialisation, cache_folder
-
         wanted: list[tuple[Specialisation, list[Call]]] = []
         for (kernel, slots, _), calls in self._by_type.items():
             fields = {k: v for k, v in calls[0].fields.items() if not isinstance(v, Program)}

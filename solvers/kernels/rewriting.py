@@ -2,67 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from types import FunctionType, ModuleType
+from types import ModuleType
 from typing import Any
 
-import numba
 from numba.core import ir, ir_utils
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
 from numba.core.compiler_machinery import FunctionPass, register_pass
-from numba.core.untyped_passes import InlineClosureLikes
 
 from shakeloop.solvers.kernels.calls import Method
-from shakeloop.solvers.kernels.intrinsics import COMPILED_FORMS, assign
+from shakeloop.solvers.kernels.intrinsics import assign
 from shakeloop.solvers.kernels.reach import own_function
 
 
-class Unit:
-    """One kernel's compilation: its constant fields, and a private copy of each function in it."""
-
-    def __init__(self, name: str, constants: Mapping[str, Any], bounds_checks: bool) -> None:
-        self.name = name
-        self.constants = constants
-        self.bounds_checks = bounds_checks
-        self._dispatchers: dict[Any, Any] = dict(COMPILED_FORMS)
-
-    def jit(self, value: Any) -> Any:
-        """Return the compiled form of a Python function, and any other value as it is."""
-        function = own_function(value)
-        if function is None:
-            return value
-        if function not in self._dispatchers:
-            copy = FunctionType(
-                function.__code__,
-                function.__globals__,
-                argdefs=function.__defaults__,
-                closure=function.__closure__,
-            )
-            # Cached libraries share one symbol table, so no two may hold the same name.
-            copy.__qualname__ = f"{self.name}_{len(self._dispatchers)}"
-            copy.__module__ = __name__
-            copy.__dict__["unit"] = self
-            self._dispatchers[function] = numba.njit(
-                pipeline_class=_Pipeline,
-                forceinline=True,
-                boundscheck=self.bounds_checks,
-                error_model="numpy",
-                no_cpython_wrapper=True,
-                no_cfunc_wrapper=True,
-            )(copy)
-        return self._dispatchers[function]
-
-
-class _Pipeline(CompilerBase):
-    def define_pipelines(self) -> list[Any]:
-        passes = DefaultPassBuilder.define_nopython_pipeline(self.state)
-        passes.add_pass_after(_Rewrite, InlineClosureLikes)
-        passes.finalize()
-        return [passes]
-
-
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _Rewrite(FunctionPass):
+class Rewrite(FunctionPass):
     _name = "shakeloop_kernel"
 
     def __init__(self) -> None:
@@ -76,6 +28,10 @@ class _Rewrite(FunctionPass):
             for statement in block.find_insts(ir.Assign):
                 _bind(statement, code, unit, receivers)
         for block in code.blocks.values():
+            for statement in block.find_insts(ir.Assign):  # a branch in the arguments renames it
+                if isinstance(statement.value, ir.Var) and statement.value.name in receivers:
+                    receivers[statement.target.name] = receivers[statement.value.name]
+        for block in code.blocks.values():
             for call in block.find_exprs("call"):
                 if call.func.name in receivers:
                     call.args = [receivers[call.func.name], *call.args]
@@ -84,9 +40,10 @@ class _Rewrite(FunctionPass):
         return True
 
 
-def _bind(statement: Any, code: Any, unit: Unit, receivers: dict[str, Any]) -> None:
+def _bind(statement: Any, code: Any, unit: Any, receivers: dict[str, Any]) -> None:
     """Replace the load of a helper or of a constant field by its compiled form."""
     source = statement.value
+    value: Any
     if isinstance(source, ir.Global | ir.FreeVar):
         value = own_function(source.value)
     elif isinstance(source, ir.Expr) and source.op == "getattr":

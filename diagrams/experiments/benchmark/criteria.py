@@ -80,9 +80,15 @@ def evaluate(result: Result) -> Criteria:
     """Return the criteria of a run of the benchmark's diagram."""
     x, y, r = _histories(result)
     errors = [
-        rms_error(x, y[0]), peak_error(x, y[0]), rms_error(x, r[0]), peak_error(x, r[0]),
-        rms_error(y[1], r[1]), rms_error(y[2], r[2]), peak_error(y[1], r[1]), peak_error(y[2], r[2]),
-    ]  # fmt: skip
+        rms_error(x, y[0]),
+        peak_error(x, y[0]),
+        rms_error(x, r[0]),
+        peak_error(x, r[0]),
+        rms_error(y[1], r[1]),
+        rms_error(y[2], r[2]),
+        peak_error(y[1], r[1]),
+        peak_error(y[2], r[2]),
+    ]
     return Criteria(
         1000 * lag(x, y[0], MOST_LAG) / RATE,
         *(100 * error for error in errors),

@@ -53,7 +53,7 @@ def perturbed_plant(seed: int) -> Plant:
     draw = np.random.default_rng(checks.whole("seed", seed)).normal
     spreads = {"beta1": 3.3, "beta2": 3.3e3, "a3": 1.3}
     drawn = {name: draw(getattr(nominal.actuator, name), std) for name, std in spreads.items()}
-    actuator = dataclasses.replace(nominal.actuator, **drawn)  # type: ignore[arg-type]
+    actuator = dataclasses.replace(nominal.actuator, **drawn)
     return Plant(actuator, stiffness=draw(nominal.stiffness, 5e4))
 
 

@@ -1,0 +1,78 @@
+"""Turns LLVM code into machine code for this processor, and loads that into the process."""
+
+from __future__ import annotations
+
+import sys
+from functools import cache
+from typing import Any, NamedTuple
+
+from llvmlite import binding as llvm
+
+from shakeloop.solvers.kernels.reach import NotCompilable
+
+
+class Code(NamedTuple):
+    binary: bytes  # an object file
+    symbols: list[str]  # what it needs from outside
+    portable: bool  # false if it holds an address in the process that made it
+
+
+@cache
+def description() -> tuple[str, str, str]:
+    """Return the system, the processor and its features."""
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    features = llvm.get_host_cpu_features().flatten()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), features
+
+
+def _target() -> Any:
+    triple, cpu, features = description()
+    target = llvm.Target.from_triple(triple)
+    relocation = "static" if target.name.startswith("x86") else "default"  # as numba sets it
+    return target.create_target_machine(cpu, features, 2, relocation, "jitdefault", jit=True)
+
+
+def emit(module: Any, entry: str, vectorise: bool) -> Code:
+    """Optimise a module of which only the function `entry` is called from outside."""
+    target = _target()
+    module.data_layout = str(target.target_data)
+    for value in (*module.functions, *module.global_variables):
+        if not value.is_declaration and value.name != entry:
+            value.linkage = llvm.Linkage.internal
+    for last in (False, True):  # reference counts can be pruned only after inlining
+        tuning = llvm.create_pipeline_tuning_options(speed_level=2 if last else 1)
+        # Ports are a few numbers wide, so the set-up of an unrolled loop costs more than it saves.
+        tuning.loop_vectorization = tuning.loop_interleaving = last and vectorise
+        tuning.loop_unrolling = tuning.slp_vectorization = False
+        builder = llvm.create_pass_builder(target, tuning)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(module, builder)
+    values = (*module.functions, *module.global_variables)
+    names = [value.name for value in values]
+    if any("NumbaEnv" in name for name in names):
+        raise NotCompilable("it prints, or otherwise calls back into Python")
+    needed = [v.name for v in values if v.is_declaration and not v.name.startswith("llvm.")]
+    portable = not any(name.startswith("numba.dynamic.globals") for name in names)
+    return Code(target.emit_object(module), needed, portable)
+
+
+@cache
+def _engine() -> Any:
+    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _target())
+
+
+def load(entry: str, code: Code) -> int:
+    """Return the address of the function `entry`."""
+    engine = _engine()
+    if sys.platform == "win32" or not all(map(llvm.address_of_symbol, code.symbols)):
+        from numba.core.registry import cpu_target
+        from numba.core.runtime import rtsys
+
+        rtsys.initialize(cpu_target.target_context)  # registers numba's own helpers with LLVM
+    if missing := [name for name in code.symbols if not llvm.address_of_symbol(name)]:
+        raise NotCompilable(f"it needs {missing[0]}, which cannot be linked")
+    engine.add_object_file(llvm.ObjectFileRef.from_data(code.binary))
+    engine.finalize_object()
+    return int(engine.get_function_address(entry))
