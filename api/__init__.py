@@ -1,12 +1,12 @@
 """Block-diagram simulation for structural dynamics and real-time hybrid simulation."""
 
-from shakeloop import analysis, blocks, records, structures
+from shakeloop import analysis, blocks, identification, records, structures
 from shakeloop.blocks.base import Block, Setup
 from shakeloop.blocks.fields import Guard, Input, Output, State, Work
 from shakeloop.blocks.linear_form import Linear
 from shakeloop.blocks.signals import Signal
 from shakeloop.diagrams import Diagram, Log, Result, Simulation, response
-from shakeloop.diagrams.experiments import benchmark
+from shakeloop.diagrams.experiments import benchmark, reform
 from shakeloop.errors import (
     DiagramError,
     Interrupted,
@@ -42,8 +42,10 @@ __all__ = [
     "analysis",
     "benchmark",
     "blocks",
+    "identification",
     "normal",
     "records",
+    "reform",
     "response",
     "structures",
     "uniform",

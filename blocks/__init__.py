@@ -1,11 +1,23 @@
 """The block library."""
 
-from shakeloop.blocks.actuator import Actuator
+from shakeloop.blocks import (
+    controllers,
+    estimation,
+    identifiers,
+    measures,
+    safety,
+    structural,
+    transitions,
+)
 from shakeloop.blocks.arithmetic import Abs, Gain, Product, Sum
+from shakeloop.blocks.controllers import *  # noqa: F403
 from shakeloop.blocks.delays import TransportDelay, VariableDelay
+from shakeloop.blocks.estimation import *  # noqa: F403
 from shakeloop.blocks.filters import AntiAlias, Derivative, LowPass, PhaseLead, TransferFunction
 from shakeloop.blocks.function import ODE, Function
 from shakeloop.blocks.ground import GroundMotion
+from shakeloop.blocks.identifiers import *  # noqa: F403
+from shakeloop.blocks.measures import *  # noqa: F403
 from shakeloop.blocks.nonlinear import (
     Backlash,
     DeadZone,
@@ -17,17 +29,18 @@ from shakeloop.blocks.nonlinear import (
 )
 from shakeloop.blocks.pid import PI, PID
 from shakeloop.blocks.routing import Demux, Mux, Scope, Switch
+from shakeloop.blocks.safety import *  # noqa: F403
 from shakeloop.blocks.sampling import Converter, FirstOrderHold, Sensor, UnitDelay, ZeroOrderHold
 from shakeloop.blocks.sources import Chirp, Constant, Noise, Pulse, Ramp, Sine, Step, Table
 from shakeloop.blocks.state_space import Integrator, StateSpace
-from shakeloop.blocks.structure import NumericalSubstructure, ShearFrame, Specimen, Structure
+from shakeloop.blocks.structural import *  # noqa: F403
+from shakeloop.blocks.transitions import *  # noqa: F403
 
 __all__ = [
     "ODE",
     "PI",
     "PID",
     "Abs",
-    "Actuator",
     "AntiAlias",
     "Backlash",
     "Chirp",
@@ -45,7 +58,6 @@ __all__ = [
     "LowPass",
     "Mux",
     "Noise",
-    "NumericalSubstructure",
     "PhaseLead",
     "Product",
     "Pulse",
@@ -56,12 +68,9 @@ __all__ = [
     "Saturation",
     "Scope",
     "Sensor",
-    "ShearFrame",
     "Sine",
-    "Specimen",
     "StateSpace",
     "Step",
-    "Structure",
     "Sum",
     "Switch",
     "Table",
@@ -71,3 +80,10 @@ __all__ = [
     "VariableDelay",
     "ZeroOrderHold",
 ]
+__all__ += controllers.__all__
+__all__ += estimation.__all__
+__all__ += identifiers.__all__
+__all__ += measures.__all__
+__all__ += safety.__all__
+__all__ += structural.__all__
+__all__ += transitions.__all__

@@ -73,7 +73,7 @@ def _growth(starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> floa
         if peak == 0:
             return 0.0
         logarithm += math.log(peak)
-        reach /= peak
+        reach = reach / peak
     return math.exp(logarithm / TERMS)
 
 

@@ -20,7 +20,7 @@ def modules(package):
 
 
 # An editable install maps each layer to a folder of its own, where iter_modules cannot see it.
-LAYERS = ("analysis", "blocks", "diagrams", "records", "solvers", "structures")
+LAYERS = ("analysis", "blocks", "diagrams", "identification", "records", "solvers", "structures")
 ROOTS = [sl, *(importlib.import_module(f"shakeloop.{layer}") for layer in LAYERS)]
 NAMES = {"sl": sl, "blocks": blocks, "np": np}
 EXAMPLES = {

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import importlib
 from typing import Any
 
 import click
 
-from shakeloop.cli.benchmark import benchmark
 from shakeloop.errors import ShakeloopError
+
+_COMMANDS = ("benchmark", "stability", "reform", "identify", "record")
 
 
 class _UsersMistake(click.ClickException):
@@ -15,6 +17,16 @@ class _UsersMistake(click.ClickException):
 
 
 class _Commands(click.Group):
+    """Imports a subcommand only when it is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -22,7 +34,7 @@ class _Commands(click.Group):
             raise _UsersMistake(str(error)) from None
 
 
-@click.group(cls=_Commands, commands=[benchmark])
+@click.group(cls=_Commands)
 @click.version_option(package_name="shakeloop")
 def main() -> None:
     """Block-diagram simulation for structural dynamics and real-time hybrid simulation."""

@@ -44,7 +44,7 @@ def unpack(context: Any, builder: Any, table: Any, slots: tuple[Slot, ...], fiel
         if slot.kind == "f":
             values.append(builder.bitcast(word, ir.DoubleType()))
         else:
-            values.append(context.cast(builder, word, types.int64, member))
+            values.append(word if slot.kind == "i" else builder.icmp_signed("!=", word, WORD(0)))
     return context.make_tuple(builder, fields, values)
 
 

@@ -1,0 +1,3 @@
+"""Controllers and compensators for the actuators of a hybrid test."""
+
+__all__: list[str] = []

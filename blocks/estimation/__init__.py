@@ -1,0 +1,3 @@
+"""Filters that estimate states and parameters."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Identification during a run."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Error measures while a test runs."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Run-time indicators and the emergency stop."""
+
+__all__: list[str] = []

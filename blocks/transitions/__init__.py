@@ -1,0 +1,3 @@
+"""Rate transitions."""
+
+__all__: list[str] = []

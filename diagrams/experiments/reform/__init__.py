@@ -1,0 +1,3 @@
+"""The three studies of REFORM."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Results in files."""
+
+__all__: list[str] = []
