@@ -1,56 +1,21 @@
-"""Plots of logs, and the style that all figures share."""
+"""Plots of logs against time."""
 
 from __future__ import annotations
 
-from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from shakeloop.errors import ParameterError, ShakeloopError
+from shakeloop.errors import ParameterError
+from shakeloop.figures import File, finish, legend_above, literal, new_figure
 
 if TYPE_CHECKING:
     from shakeloop.diagrams.result import Result
 
-File = str | PathLike[str] | None
 MOST_PANELS = 24
 MOST_IN_LEGEND = 12
 STAIRS_UP_TO = 2000  # samples; beyond that, stairs and lines look the same
-
-
-def new_figure(file: File, width: float, height: float) -> Figure:
-    """Return a figure, which is pyplot's unless it is only going to a file."""
-    if file is not None:
-        return Figure((width, height), layout="constrained")
-    from matplotlib import pyplot
-
-    return pyplot.figure(figsize=(width, height), layout="constrained")
-
-
-def finish(figure: Figure, file: File) -> Figure:
-    """Give every panel the common style, and save the figure if asked."""
-    for axes in figure.axes:
-        axes.grid(alpha=0.25)
-        axes.spines[["top", "right"]].set_visible(False)
-    if file is not None:
-        try:
-            figure.savefig(file, dpi=130)
-        except (OSError, ValueError) as error:
-            raise ShakeloopError(f"The plot cannot be saved as {file}: {error}") from None
-    return figure
-
-
-def literal(text: str) -> str:
-    """Keep a user's text from being read as mathematics."""
-    return text.replace("$", r"\$")
-
-
-def legend_above(axes: Any, lines: Any = None, labels: Any = None) -> None:
-    """Put the legend in a row above the panel, where it hides no data."""
-    entries = () if lines is None else (lines, labels)
-    place = {"loc": "lower right", "bbox_to_anchor": (1, 1), "borderaxespad": 0}
-    axes.legend(*entries, ncols=6, frameon=False, fontsize="small", **place)
 
 
 def plot_logs(result: Result, panels: list[list[str]], file: File) -> Figure:

@@ -15,7 +15,7 @@ from shakeloop.errors import ParameterError
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from shakeloop.diagrams.plotting import File
+    from shakeloop.figures import File
 
 MOST_LAG = 49  # samples
 MEANINGS = {
@@ -102,7 +102,7 @@ def evaluate(result: Result) -> Criteria:
 
 def plot(result: Result, file: File = None) -> Figure:
     """Plot the floors against the reference, the tracking, and the actuator's force."""
-    from shakeloop.diagrams.plotting import finish, legend_above, new_figure
+    from shakeloop.figures import finish, legend_above, new_figure
 
     x, y, r = (1000 * history for history in _histories(result))
     time = result["measured"].time
