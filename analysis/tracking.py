@@ -46,6 +46,18 @@ def peak_error(measured: Any, reference: Any) -> float:
     return float(max(error.max(), -error.min()) / max(b.max(), -b.min()))
 
 
+def cumulative_error(measured: Any, reference: Any, dt: float) -> Array:
+    """Return CNE = Σ |measured − reference| dt / max|reference| up to each sample, in s.
+
+    The last value is that of the whole test.
+
+    >>> sl.analysis.cumulative_error([0, 2, 1, 1], [0, 2, 0, 0], dt=0.1)
+    array([0.  , 0.  , 0.05, 0.1 ])
+    """
+    a, b = paired(measured, reference)
+    return np.cumsum(np.abs(a - b)) * (checks.positive("dt", dt) / np.abs(b).max())
+
+
 def _correlation(a: Array, b: Array, shifts: range) -> Array:
     """Return Σ a[i + shift] b[i] for each shift, with the ends of a held."""
     padded = np.pad(a - a.mean(), (max(0, -shifts.start), max(0, shifts.stop - 1)), "edge")
