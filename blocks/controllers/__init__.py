@@ -1,3 +1,5 @@
 """Controllers and compensators for the actuators of a hybrid test."""
 
-__all__: list[str] = []
+from shakeloop.blocks.controllers.self_tuning import SelfTuningController
+
+__all__ = ["SelfTuningController"]

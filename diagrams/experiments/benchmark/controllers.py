@@ -9,6 +9,7 @@ from typing import Any
 from shakeloop import blocks
 from shakeloop.blocks.signals import Part, Port, Signal
 from shakeloop.diagrams.diagram import Diagram
+from shakeloop.diagrams.experiments.benchmark import tunings
 from shakeloop.diagrams.experiments.benchmark.problem import RANGE, RATE, RESOLUTION
 from shakeloop.errors import DiagramError
 from shakeloop.solvers import checks
@@ -32,7 +33,11 @@ def sample_controller() -> Diagram:
     return d
 
 
-CONTROLLERS: dict[str, Callable[[], Part]] = {"sample": sample_controller}
+CONTROLLERS: dict[str, Callable[[], Part]] = {
+    "sample": sample_controller,
+    "self-tuning": tunings.self_tuning,
+    "best": tunings.self_tuning,
+}
 
 
 def add_controller(d: Diagram, controller: Any, signals: Mapping[str, Signal]) -> Signal:

@@ -1,0 +1,135 @@
+"""What the model-based controllers share: a smooth reference, and an observer of the error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from functools import cached_property
+from typing import Any
+
+from shakeloop.blocks.arithmetic import dot
+from shakeloop.blocks.base import Block, Setup
+from shakeloop.blocks.controllers.derivatives import (
+    butterworth_gains,
+    carry,
+    check_frequency,
+    steer,
+)
+from shakeloop.blocks.controllers.plant import ORDER, Observer, PlantModel, sensor_noise
+from shakeloop.blocks.fields import Input, Output, State, Work
+from shakeloop.blocks.parameters import Values
+from shakeloop.blocks.structural import Actuator, Specimen
+from shakeloop.solvers import checks
+
+
+class ModelBased(Block):
+    """command = the model's inverse along a reference + feedback on the observed error.
+
+    The inverse needs five derivatives, and the target brings two. So the reference is the state
+    of a filter that is steered by the target, its velocity and its acceleration.
+    """
+
+    actuator: Actuator
+    specimen: Specimen
+    _: KW_ONLY
+    rate: float
+    lead: float = 0.0
+    smoothing: float = 100.0
+    displacement_noise: Values = 2e-5
+    force_noise: Values = 2.0
+    observer_bandwidth: float = 50.0
+    target = Input("actuators")
+    velocity = Input("actuators")
+    acceleration = Input("actuators")
+    measured = Input("actuators")
+    force = Input("actuators")
+    command = Output("actuators", "m")
+    reference = State(("actuators", ORDER + 1))
+    error_state = State("observed")
+    feedback = Work("actuators")
+    innovation = Work("readings")
+    scratch = Work("observed")
+
+    def check(self) -> None:
+        checks.positive("rate", self.rate)
+        checks.non_negative("lead", self.lead)
+        check_frequency("smoothing", self.smoothing, self.rate)
+        check_frequency("observer_bandwidth", self.observer_bandwidth, self.rate)
+        sensor_noise(self, self.actuators)
+
+    @cached_property
+    def _plant(self) -> PlantModel:
+        return PlantModel(self.actuator, self.specimen)
+
+    @cached_property
+    def _observer(self) -> Observer:
+        noise, bandwidth = sensor_noise(self, self.actuators), math.tau * self.observer_bandwidth
+        return Observer.of(self._plant, 1 / float(self.rate), noise, bandwidth)
+
+    @property
+    def actuators(self) -> int:
+        return int(self._plant.size)
+
+    @property
+    def readings(self) -> int:
+        return 2 * self.actuators
+
+    @property
+    def observed(self) -> int:
+        return (ORDER + 2) * self.actuators
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        plant, observer = self._plant, self._observer
+        return {
+            "M": plant.M,
+            "C": plant.C,
+            "steering": butterworth_gains(ORDER, self.smoothing, setup.dt),
+            "transition": observer.transition,
+            "by_command": observer.by_command,
+            "sensors": observer.sensors,
+            "correction": observer.correction,
+        }
+
+    def aim(self) -> None:
+        """Bring the reference to this tick, and steer it to where the target will be."""
+        for i in range(len(self.target)):
+            chain, curvature = self.reference[i], self.acceleration[i]
+            slope = self.velocity[i] + self.lead * curvature
+            value = self.target[i] + self.lead * (self.velocity[i] + slope) / 2
+            carry(chain, self.dt / 2)
+            if self.tick == 0:
+                chain[0], chain[1], chain[2] = value, slope, curvature
+            steer(chain, self.steering, value, slope, curvature)
+
+    def model_force(self, K: Any, i: int, order: int) -> float:
+        """A derivative of the force that the specimen's model needs along the reference."""
+        total = 0.0
+        for j in range(len(K)):
+            x = self.reference[j]
+            total += K[i, j] * x[order] + self.C[i, j] * x[order + 1] + self.M[i, j] * x[order + 2]
+        return total
+
+    def observe(self, displacement: Any, K: Any) -> None:
+        """Correct the error's state by how far the sensors are from the reference."""
+        n, z = len(K), self.error_state
+        for i in range(n):
+            self.innovation[i] = displacement[i] - self.reference[i, 0]
+            self.innovation[n + i] = self.force[i] - self.model_force(K, i, 0)
+        for i in range(2 * n):
+            self.innovation[i] -= dot(self.sensors, i, z)
+        for i in range(len(z)):
+            z[i] += dot(self.correction, i, self.innovation)
+
+    def centre(self) -> None:
+        """Carry the reference to the middle of the tick, for which a held command is right."""
+        for i in range(len(self.target)):
+            carry(self.reference[i], self.dt / 2)
+
+    def predict(self) -> None:
+        """Carry the error's state to the next tick."""
+        z = self.error_state
+        for i in range(len(z)):
+            self.scratch[i] = dot(self.transition, i, z) + dot(self.by_command, i, self.feedback)
+        for i in range(len(z)):
+            z[i] = self.scratch[i]
