@@ -1,0 +1,135 @@
+"""The adaptive time series compensator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Setup
+from shakeloop.blocks.controllers.derivatives import butterworth_gains, check_frequency, follow
+from shakeloop.blocks.controllers.extrapolation import check_memory
+from shakeloop.blocks.fields import Input, Output, State, Work
+from shakeloop.blocks.nonlinear import clamp
+from shakeloop.blocks.parameters import Values
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+
+TERMS = 3
+COMMAND, ONE = 3, 4  # the places in a row of the window, after x, x′ and x″
+FILTER_ORDER = 4
+
+
+class AdaptiveTimeSeries(Block):
+    """command = a₀ target + a₁ velocity + a₂ acceleration, refitted over a moving window.
+
+    The coefficients (1, s and s²) start at `initial` and stay from `lower` to `upper`, each three
+    numbers or a row for each actuator. They are the least-squares fit of the command to the
+    `measured` displacement and its derivatives, all low-passed at `cutoff` (Hz), over the last
+    `window` seconds. They hold while the displacement's deviation there is under `threshold` (m).
+    The target is led by `lead` (s). The output `coefficients` has three for each actuator.
+
+    >>> block = blocks.AdaptiveTimeSeries([1, 0.02, 0], [0.8, 0, 0], [1.2, 0.05, 2e-4], rate=4096)
+    >>> d = sl.benchmark.diagram(controller=block)
+    >>> d.log(coefficients=block.coefficients)
+    >>> d.run(until=10)["coefficients"].values[-1, 1].round(3)
+    0.025
+    """
+
+    initial: Values
+    lower: Values
+    upper: Values
+    _: KW_ONLY
+    rate: float
+    lead: float = 0.0
+    window: float = 1.0
+    cutoff: float = 20.0
+    threshold: float = 1e-4
+    target = Input()
+    velocity = Input()
+    acceleration = Input()
+    measured = Input()
+    command = Output(unit="m")
+    coefficients = Output()
+    a = State((None, TERMS))
+    filtered = State((2, None, FILTER_ORDER + 1))  # displacement and command
+    previous = State((2, None))
+    rows = State((None, "samples", ONE + 1))
+    products = State((None, ONE + 1, ONE + 1))  # summed over the rows
+    row = Work(ONE + 1, initial=1.0)
+
+    def check(self) -> None:
+        checks.positive("rate", self.rate)
+        checks.non_negative("lead", self.lead)
+        checks.positive("threshold", self.threshold)
+        check_frequency("cutoff", self.cutoff, self.rate)
+        check_memory("window", checks.positive("window", self.window), self.rate)
+        if self.samples <= TERMS:
+            raise ParameterError(f"window must span more than {TERMS} ticks. Lengthen it.")
+        tables = self.initial, self.lower, self.upper
+        initial, lower, upper = self._tables(max(np.size(table) // TERMS for table in tables) or 1)
+        if (initial < lower).any() or (initial > upper).any():
+            raise ParameterError("Each of initial must lie from its lower to its upper bound.")
+
+    def _tables(self, actuators: int) -> list[Array]:
+        tables = []
+        for name in ("initial", "lower", "upper"):
+            table = checks.array(name, getattr(self, name))
+            if table.shape not in ((TERMS,), (1, TERMS), (actuators, TERMS)):
+                raise ParameterError(
+                    f"{name} has shape {table.shape}. Give a₀, a₁ and a₂, once or in a row for "
+                    f"each of the {actuators} actuator(s)."
+                )
+            tables.append(np.broadcast_to(table, (actuators, TERMS)))
+        return tables
+
+    @property
+    def samples(self) -> int:
+        return round(self.window * float(self.rate))
+
+    def output_widths(self, inputs: Mapping[str, int]) -> Mapping[str, int]:
+        return {"coefficients": TERMS * inputs["target"]}
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        initial, lower, upper = self._tables(setup.width)
+        low_pass = butterworth_gains(FILTER_ORDER, self.cutoff, setup.dt)
+        return {"a": initial, "least": lower, "most": upper, "low_pass": low_pass}
+
+    def step(self) -> None:
+        ahead = self.lead + self.dt / 2  # a held command is right for the middle of its tick
+        for i in range(len(self.target)):
+            self.record(i)
+            self.refit(i)
+            a, velocity = self.a[i], self.velocity[i] + ahead * self.acceleration[i]
+            target = self.target[i] + ahead * (self.velocity[i] + velocity) / 2
+            self.command[i] = a[0] * target + a[1] * velocity + a[2] * self.acceleration[i]
+            self.previous[0, i], self.previous[1, i] = self.measured[i], self.command[i]
+            for j in range(TERMS):
+                self.coefficients[TERMS * i + j] = a[j]
+
+    def record(self, i: int) -> None:
+        """Put the newest sample in the window, in place of the oldest."""
+        x, u, new = self.filtered[0, i], self.filtered[1, i], self.row
+        follow(x, self.low_pass, (self.measured[i] + self.previous[0, i]) / 2, self.dt)
+        follow(u, self.low_pass, self.previous[1, i], self.dt)
+        new[0], new[1], new[2], new[COMMAND] = x[0], x[1], x[2], u[0]
+        old = self.rows[i, self.tick % self.samples]
+        for j in range(len(new)):
+            for k in range(len(new)):
+                self.products[i, j, k] += new[j] * new[k] - old[j] * old[k]
+        for j in range(len(new)):
+            old[j] = new[j]
+
+    def refit(self, i: int) -> None:
+        """Make one Gauss-Seidel sweep, which respects bounds and survives a singular window."""
+        a, sums = self.a[i], self.products[i]
+        if sums[0, 0] - sums[0, ONE] ** 2 / sums[ONE, ONE] > self.samples * self.threshold**2:
+            for j in range(TERMS):
+                residual = sums[j, COMMAND]
+                for k in range(TERMS):
+                    residual -= sums[j, k] * a[k]
+                if sums[j, j] > 0:
+                    a[j] = clamp(a[j] + residual / sums[j, j], self.least[i, j], self.most[i, j])
