@@ -1,12 +1,14 @@
-"""The sample controller, and how any other takes its place."""
+"""The benchmark's named controllers, and how any other takes their place."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from shakeloop import blocks
+from shakeloop.blocks.base import Block
 from shakeloop.blocks.signals import Part, Port, Signal
 from shakeloop.diagrams.diagram import Diagram
 from shakeloop.diagrams.experiments.benchmark import tunings
@@ -15,17 +17,19 @@ from shakeloop.errors import DiagramError
 from shakeloop.solvers import checks
 
 
+def _converted(d: Diagram, source: Signal, name: str) -> Signal:
+    converter = d.add(blocks.Converter(RESOLUTION, RANGE), name)
+    d.connect(source, converter)
+    return converter
+
+
 def sample_controller() -> Diagram:
     """Return the benchmark's phase lead and PI, each between a pair of converters."""
     d = Diagram()
 
     def digital(source: Signal, block: Part, name: str) -> Signal:
-        into = d.add(blocks.Converter(RESOLUTION, RANGE), f"{name}_in")
-        out = d.add(blocks.Converter(RESOLUTION, RANGE), f"{name}_out")
-        d.connect(source, into)
-        d.connect(into, d.add(block, name))
-        d.connect(block, out)
-        return out
+        d.connect(_converted(d, source, f"{name}_in"), d.add(block, name))
+        return _converted(d, block, f"{name}_out")
 
     zero, pole = 168.6036181018 / math.tau, 8570.3973394443 / math.tau
     led = digital(d.input("target"), blocks.PhaseLead(50.8316336027, zero, pole, rate=RATE), "lead")
@@ -33,10 +37,27 @@ def sample_controller() -> Diagram:
     return d
 
 
+def _between_converters(tuning: Callable[[], Block]) -> Diagram:
+    """Return a tuned block that reads the transducer and drives the valve through converters."""
+    d = Diagram()
+    law = d.add(tuning(), "law")
+    for name in law.input_names():
+        if not _is_optional(law, name):
+            source = d.input(name)
+            read = _converted(d, source, "measured_in") if name == "measured" else source
+            d.connect(read, Port(law, name))
+    d.output(command=_converted(d, Port(law, "command"), "command_out"))
+    return d
+
+
 CONTROLLERS: dict[str, Callable[[], Part]] = {
     "sample": sample_controller,
-    "self-tuning": tunings.self_tuning,
-    "best": tunings.self_tuning,
+    "polynomial": partial(_between_converters, tunings.polynomial),
+    "inverse": partial(_between_converters, tunings.inverse),
+    "lqg": partial(_between_converters, tunings.lqg),
+    "time-series": partial(_between_converters, tunings.time_series),
+    "self-tuning": partial(_between_converters, tunings.self_tuning),
+    "best": partial(_between_converters, tunings.self_tuning),
 }
 
 
