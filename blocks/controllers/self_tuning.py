@@ -7,27 +7,18 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY
 from typing import Any
 
-import numpy as np
-
 from shakeloop.blocks.arithmetic import dot
 from shakeloop.blocks.base import Setup
-from shakeloop.blocks.controllers.derivatives import butterworth_gains, check_frequency, follow
-from shakeloop.blocks.controllers.least_squares import first_gain, fit
-from shakeloop.blocks.controllers.model_based import ModelBased
-from shakeloop.blocks.controllers.plant import sensor_noise
+from shakeloop.blocks.controllers.adaptation import COMMAND, TERMS, Adaptive
+from shakeloop.blocks.controllers.derivatives import check_frequency
 from shakeloop.blocks.controllers.sliding import sliding_design
 from shakeloop.blocks.fields import Input, Output, State, Work
 from shakeloop.blocks.nonlinear import clamp
-from shakeloop.blocks.parameters import Values
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
 
-TERMS = 3  # of the actuator's equation: the displacement, the flow and the valve's lag
-FILTER_ORDER = 4
-DISTRUST = 4.0  # of an equation's error, against the white noise of one sensor
 
-
-class SelfTuningController(ModelBased):
+class SelfTuningController(Adaptive):
     """Sliding-mode control of actuators on one specimen, with a model that is refitted as it runs.
 
         command = model inverse − k sat(s / Φ),   s = (1 + D / λ)⁴ e,   k = λ Φ
@@ -54,12 +45,7 @@ class SelfTuningController(ModelBased):
 
     _: KW_ONLY
     bandwidth: float = 50.0
-    tolerance: Values = 0.15
-    stiffness_bounds: Values = (0.4, 1.25)
     unmodelled_force: float = 0.0
-    cutoff: float = 25.0
-    forgetting: float = 1.0
-    stiffness_forgetting: float = 50.0
     trust: float = 0.5
     estimated_displacement = Input("actuators", default=0.0)
     estimated_velocity = Input("actuators", default=0.0)
@@ -67,14 +53,7 @@ class SelfTuningController(ModelBased):
     compact_error = Output("actuators", "m")
     boundary_layer = Output("actuators", "m")
     estimates = Output("parameters")
-    factors = State(("actuators", TERMS), initial=1.0)
-    factor_gain = State(("actuators", TERMS, TERMS))
-    fitted_stiffness = State(("actuators", "actuators"))
-    stiffness_gain = State(("actuators", "actuators", "actuators"))
     K = State(("actuators", "actuators"))  # the fitted stiffness, blended with the estimator's
-    filtered = State((3, "actuators", FILTER_ORDER + 1))  # displacement, force and command
-    previous = State((3, "actuators"))
-    speed = State(1)  # the target's recent peak
     layer = State("actuators")
     surprise = State("actuators")  # the recent peak of the force that the model lacks
     last_estimate = State("actuators")
@@ -82,27 +61,12 @@ class SelfTuningController(ModelBased):
     position = Work("actuators")
     model_error = Work("actuators")
     saturated = Work("actuators")
-    terms = Work(TERMS)
     needed_force = Work(4)  # and its derivatives
-    regressor = Work("actuators")
 
     def check(self) -> None:
         super().check()
         check_frequency("bandwidth", self.bandwidth, self.rate, 10)
-        check_frequency("cutoff", self.cutoff, self.rate)
-        tolerance = checks.vector("tolerance", self.tolerance, TERMS)
-        if not 0 <= tolerance.min() <= tolerance.max() < 1:
-            raise ParameterError(f"tolerance must be a fraction below 1, not {self.tolerance}.")
-        bounds = checks.vector("stiffness_bounds", self.stiffness_bounds)
-        if len(bounds) != 2 or not 0 <= bounds[0] <= 1 <= bounds[1]:
-            raise ParameterError(
-                "stiffness_bounds must be two multiples of the model's stiffness, on either side "
-                f"of 1, such as (0.4, 1.25), not {self.stiffness_bounds}."
-            )
         checks.non_negative("unmodelled_force", self.unmodelled_force)
-        for name, most in (("forgetting", self.rate), ("stiffness_forgetting", self.rate)):
-            if checks.non_negative(name, getattr(self, name)) > most:
-                raise ParameterError(f"{name} is in 1/s, and may not exceed the rate.")
         if not 0 <= self.trust <= 1:
             raise ParameterError(f"trust must be from 0 to 1, not {self.trust}.")
 
@@ -115,31 +79,9 @@ class SelfTuningController(ModelBased):
         return self.entries + TERMS * self.actuators
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
-        plant, n = self._plant, self.actuators
+        plant = self._plant
         design = sliding_design(plant, self._observer, math.tau * self.bandwidth, setup.dt)
-        tolerances = np.tile(checks.vector("tolerance", self.tolerance, TERMS), (n, 1))
-        softest, stiffest = np.sort(np.multiply.outer(self.stiffness_bounds, plant.K), axis=0)
-        noise, force_noise = sensor_noise(self, n).reshape(2, n)
-        return {
-            **super().prepare(setup),
-            **design,
-            "a2": plant.a2,
-            "a3": plant.a3,
-            "valve": plant.valve_terms(),
-            "force_unit": plant.stiffness,
-            "low_pass": butterworth_gains(FILTER_ORDER, self.cutoff, setup.dt),
-            "least": 1 - tolerances,
-            "most": 1 + tolerances,
-            "softest": softest,
-            "stiffest": stiffest,
-            "factor_gain": first_gain(1 - tolerances, 1 + tolerances),
-            "stiffness_gain": first_gain(softest, stiffest),
-            "fitted_stiffness": plant.K,
-            "K": plant.K,
-            "command_weight": 1 / (DISTRUST * noise),
-            "force_weight": 1 / (DISTRUST * np.hypot(np.abs(plant.K) @ noise, force_noise)),
-            "least_speed": math.pi * self.cutoff * noise.max(),
-        }
+        return {**super().prepare(setup), **design, "force_unit": plant.stiffness, "K": plant.K}
 
     def step(self) -> None:
         n = len(self.command)
@@ -154,51 +96,11 @@ class SelfTuningController(ModelBased):
         self.predict()
         for i in range(n):
             self.command[i] += self.feedback[i]
-            self.previous[2, i] = self.command[i]
+            self.previous[COMMAND, i] = self.command[i]
             for j in range(n):
                 self.estimates[i * n + j] = self.K[i, j]
             for j in range(TERMS):
                 self.estimates[n * n + i * TERMS + j] = self.factors[i, j]
-
-    def adapt(self) -> None:
-        """Refit the model, unless the target is so still that only noise would be fitted."""
-        x, f, u = self.filtered[0], self.filtered[1], self.filtered[2]
-        self.speed[0] *= self.fading
-        for i in range(len(x)):
-            # The mean of a tick's two samples is in step with the command held between them.
-            follow(x[i], self.low_pass, (self.measured[i] + self.previous[0, i]) / 2, self.dt)
-            follow(f[i], self.low_pass, (self.force[i] + self.previous[1, i]) / 2, self.dt)
-            follow(u[i], self.low_pass, self.previous[2, i], self.dt)
-            self.previous[0, i], self.previous[1, i] = self.measured[i], self.force[i]
-            self.speed[0] = max(self.speed[0], abs(self.reference[i, 1]))
-        if self.speed[0] > self.least_speed:
-            for i in range(len(x)):
-                self.split(i, x[i], f[i])
-                self.fit_actuator(i, u[i, 0])
-                self.fit_specimen(i, x, f[i, 0])
-
-    def split(self, i: int, x: Any, force: Any) -> None:
-        """Set the terms of an actuator's command, from the derivatives of its motion and force."""
-        self.terms[0], self.terms[1], self.terms[2] = self.valve[i, 0] * x[0], 0.0, 0.0
-        for j in range(1, 4):
-            flow = force[j] + self.a3[i] * force[j - 1] + self.a2[i] * x[j]
-            self.terms[min(j, 2)] += self.valve[i, j] * flow
-
-    def fit_actuator(self, i: int, command: float) -> None:
-        W, weight = self.terms, self.command_weight[i]
-        for j in range(TERMS):
-            W[j] *= weight
-        p, P, forgetting = self.factors[i], self.factor_gain[i], self.forgetting * self.dt
-        fit(p, P, W, weight * command, self.least[i], self.most[i], forgetting, self.scratch)
-
-    def fit_specimen(self, i: int, x: Any, force: float) -> None:
-        W, weight = self.regressor, self.force_weight[i]
-        for j in range(len(x)):
-            W[j] = weight * x[j, 0]
-            force -= self.C[i, j] * x[j, 1] + self.M[i, j] * x[j, 2]
-        p, P = self.fitted_stiffness[i], self.stiffness_gain[i]
-        forgetting = self.stiffness_forgetting * self.dt
-        fit(p, P, W, weight * force, self.softest[i], self.stiffest[i], forgetting, self.scratch)
 
     def take_stiffness(self) -> None:
         """Blend in the estimator's stiffness. What K now explains leaves the observed error."""
