@@ -17,6 +17,7 @@ from shakeloop.solvers.timeline import REPEAT, START, WHOLE, H, Timeline
 CHATTER_GAP = 1e-6  # as a fraction of the run's step
 CHATTER_COUNT = 8  # so many crossings of one guard in a row, each within that gap
 MOST_ITERATIONS = 120
+PROBE = 4096 * ROUNDING  # the step after an action, as a fraction of the time
 
 
 class Crossings:
@@ -36,12 +37,12 @@ class Crossings:
             "brackets": np.zeros((2, count)),
             "crossed_at": np.full(count, -math.inf),
             "streaks": np.zeros(count, np.int64),
-            "caution": np.full(1, math.inf),
+            "acted": np.zeros(1, np.int64),
         }
 
     def resume(self, earlier: Crossings) -> None:
         """Carry on from the same guards in an earlier plan."""
-        for name in ("before", "crossed_at", "streaks", "caution"):
+        for name in ("before", "crossed_at", "streaks", "acted"):
             self._fields[name][:] = earlier._fields[name]
 
     def locate(
@@ -69,10 +70,9 @@ def _endless() -> SimulationError:
 def _locate(self: Fields) -> None:
     """Narrow the step to the first crossing, by regula falsi with bisection as a safeguard."""
     times, below, above = self.times, self.brackets[0], self.brackets[1]
-    if self.caution[0] < times[H]:
-        times[H] = self.caution[0]
-        self.status[WHOLE] = 0
-    self.caution[0] *= 2
+    if self.acted[0]:  # a guard may turn back at once, and a whole step could hide that
+        times[H] = min(times[H], PROBE * (times[START] + times[H]))
+        self.status[WHOLE] = self.acted[0] = 0
     copy(self.x, self.x0)
     copy(self.before, below)
     low, high = 0.0, math.inf
@@ -109,7 +109,7 @@ def _any_risen(self: Fields) -> bool:
 
 
 def _note_crossings(self: Fields, tolerance: float) -> None:
-    """Shorten the next steps where crossings crowd together, as those of a bouncing ball do."""
+    """Raise where crossings crowd together without end, as those of a bouncing ball do."""
     time = self.times[START] + self.times[H]
     for i in range(len(self.guards)):
         if self.before[i] <= 0 < self.guards[i]:
@@ -119,8 +119,6 @@ def _note_crossings(self: Fields, tolerance: float) -> None:
             self.streaks[i] = self.streaks[i] + 1 if crowded else 0
             if self.streaks[i] >= CHATTER_COUNT:
                 raise RuntimeError
-            if not crowded:
-                self.caution[0] = min(self.caution[0], gap / 16)
 
 
 def _act(self: Fields) -> None:
@@ -131,6 +129,7 @@ def _act(self: Fields) -> None:
             self.fired[self.owners[i]] = self.status[REPEAT] = 1
         self.before[i] = self.guards[i]
     if self.status[REPEAT]:
+        self.acted[0] = 1
         self.rounds[1] = self.rounds[1] + 1 if self.rounds[0] == self.times[START] else 0
         self.rounds[0] = self.times[START]
         if self.rounds[1] > 100 + len(self.guards):

@@ -39,7 +39,9 @@ def emit(module: Any, entry: str, vectorise: bool) -> Code:
     module.data_layout = str(target.target_data)
     for value in (*module.functions, *module.global_variables):
         if not value.is_declaration and value.name != entry:
-            value.linkage = llvm.Linkage.internal
+            # Were numba's pointer to Python internal, LLVM would fold it to null and hide its use.
+            to_python = "NumbaEnv" in value.name
+            value.linkage = llvm.Linkage.linkonce_any if to_python else llvm.Linkage.internal
     for last in (False, True):  # reference counts can be pruned only after inlining
         tuning = llvm.create_pipeline_tuning_options(speed_level=2 if last else 1)
         # Ports are a few numbers wide, so the set-up of an unrolled loop costs more than it saves.
