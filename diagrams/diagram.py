@@ -9,6 +9,7 @@ from shakeloop.diagrams.lowering.analysis import Options
 from shakeloop.diagrams.result import Result
 from shakeloop.diagrams.simulation import Simulation
 from shakeloop.diagrams.wiring import Wiring
+from shakeloop.solvers import checks
 
 
 class RunOptions(TypedDict, total=False):
@@ -37,6 +38,8 @@ class Diagram(Wiring):
         self, until: float | None = None, step: float | None = None, **options: Unpack[RunOptions]
     ) -> Result:
         """Simulate from t = 0 to `until` (s), and return the logs. The options are `start`'s."""
+        for name in options:
+            checks.choice("each option of run", name, RunOptions.__annotations__)
         return self.start(until, step, **options).finish()
 
     def start(

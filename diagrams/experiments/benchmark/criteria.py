@@ -55,9 +55,7 @@ class Criteria:
 
     def __str__(self) -> str:
         rows = [
-            f"{name}  {getattr(self, name):8.4g} {'ms' if name == 'J1' else '% '}  {meaning}"
-            if getattr(self, name) >= 1e5
-            else f"{name}  {getattr(self, name):8.2f} {'ms' if name == 'J1' else '% '}  {meaning}"
+            f"{name}  {_figure(getattr(self, name))} {'ms' if name == 'J1' else '% '}  {meaning}"
             for name, meaning in MEANINGS.items()
         ]
         verdict = "within" if self.within_capacity else "ABOVE"
@@ -66,6 +64,10 @@ class Criteria:
             f"J2 = {self.noise_floor:.2f} %.\nPeak force {self.peak_force:.5g} N, {verdict} the "
             f"actuator's capacity of {CAPACITY:.0f} N."
         )
+
+
+def _figure(value: float) -> str:
+    return f"{value:8.2f}" if value < 1e5 else f"{value:8.1e}"  # an unstable loop's are vast
 
 
 def _histories(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,0 +1,124 @@
+import math
+
+import numpy as np
+import pytest
+from scipy.integrate import solve_ivp
+from scipy.linalg import expm
+from support import chain, close
+
+import shakeloop as sl
+from shakeloop import blocks
+
+
+def riccati(t, x):
+    return -2 * t * x * x  # x = 1 / (1 + t²)
+
+
+def forced_logistic(t, x):
+    return x * (1 - x) * math.cos(t)  # x = 1 / (1 + 9 exp(−sin t))
+
+
+# The loose tolerance also ends the stiff solver's Newton iteration early, so its steps stay long.
+@pytest.mark.parametrize(
+    ("solver", "order", "h"),
+    [("rk4", 4, 1 / 32), ("dormand-prince", 5, 1 / 32), ("stiff", 4, 1 / 8)],
+)
+def test_order_of_convergence(solver, order, h):
+    def error(step):  # a loose tolerance makes an adaptive solver take the whole step
+        block = blocks.ODE(forced_logistic, 0.1)
+        log = sl.response(block, until=4, step=step, solver=solver, rtol=1, atol=1)
+        return np.abs(log.values - 1 / (1 + 9 * np.exp(-np.sin(log.time)))).max()
+
+    assert math.log2(error(h) / error(h / 2)) == pytest.approx(order, abs=0.2)
+
+
+@pytest.mark.parametrize("solver", ["dormand-prince", "stiff"])
+@pytest.mark.parametrize("rtol", [1e-4, 1e-7, 1e-10])
+def test_the_error_follows_the_tolerance(solver, rtol):
+    log = sl.response(blocks.ODE(riccati, 1), until=5, step=5, solver=solver, rtol=rtol, atol=1e-14)
+    assert log.values[-1] == pytest.approx(1 / 26, rel=20 * rtol)
+
+
+@pytest.mark.parametrize("step", [1e-3, 0.1, 10])
+def test_exact_stepping_has_no_error_at_any_step(step):
+    rng = np.random.default_rng(1)
+    scales = 10.0 ** np.array([-6, -3, 0, 4, 7])  # as wide as the actuator's
+    A = rng.normal(size=(5, 5)) - 2 * np.eye(5)
+    block = blocks.StateSpace(A * scales[:, None] / scales, scales, np.diag(1 / scales))
+    log = sl.response(block, 1, until=10, step=step, solver="exact")
+    every = max(1, len(log) // 10)
+    expected = [np.linalg.solve(A, (expm(A * t) - np.eye(5)).sum(1)) for t in log.time[::every]]
+    close(log.values[::every], expected, 1e-12)
+
+
+def test_exact_stepping_of_a_sine_and_of_a_stiff_system():
+    d = chain(blocks.Sine(3, 2, phase=0.4, bias=1), blocks.Integrator(), blocks.LowPass(1e8, 1))
+    log = d.run(until=3, step=0.37, solver="exact")["y"]
+    omega = 6 * math.pi
+    expected = log.time + 2 * (math.cos(0.4) - np.cos(omega * log.time + 0.4)) / omega
+    close(log.values, expected, 1e-8)
+
+
+def test_exact_stepping_with_more_step_lengths_than_are_cached():
+    d = chain(blocks.Constant(1), blocks.TransferFunction([400], [1, 0, 400]))
+    for rate in (1001, 4096):
+        d.add(blocks.Noise(rate=rate))
+    log = d.run(until=1, step=0.1, solver="exact")["y"]
+    close(log.values, 1 - np.cos(20 * log.time), 1e-12)
+
+
+def test_exact_stepping_of_a_large_sparse_group():
+    from scipy.stats import gamma
+
+    lags = [blocks.TransferFunction([100], [1, 100]) for _ in range(400)]
+    log = chain(blocks.Constant(1), *lags).run(until=5, step=0.005, solver="exact")["y"]
+    close(log.values, gamma.cdf(log.time, 400, scale=0.01), 1e-12)
+
+
+def test_exact_stepping_through_a_linear_algebraic_loop():
+    """A specimen's inertia, fed straight back, must restore the whole structure."""
+    whole = sl.structures.shear_frame([2, 1], [300, 200], damping=0.02)
+    parts = sl.structures.partition(whole, mass=1.5, damping=0.1, stiffness=100)
+    d = sl.Diagram()
+    n, r = d.add(blocks.NumericalSubstructure(parts)), d.add(blocks.Structure.of(whole))
+    d.connect(d.add(blocks.GroundMotion(sl.records.el_centro())), n.ground, r.ground)
+    d.connect((1.5 * n.acceleration + 0.1 * n.velocity + 100 * n.displacement)[0], n.force)
+    d.log(hybrid=[n.displacement, n.absolute_acceleration])
+    d.log(whole=[r.displacement, r.absolute_acceleration])
+    for solver, tolerance in (("exact", 1e-11), ("dormand-prince", 1e-7)):
+        result = d.run(until=5, solver=solver)
+        close(result["hybrid"].values, result["whole"].values, tolerance)
+
+
+def test_exact_refuses_a_nonlinear_block_by_name():
+    d = chain(blocks.Sine(), blocks.Saturation(0, 1), blocks.Integrator())
+    with pytest.raises(sl.DiagramError, match=r"'saturation'.*'auto'"):
+        d.run(until=1, step=1, solver="exact")
+
+
+def test_a_subclass_with_new_equations_is_not_stepped_by_its_parent_s_matrices():
+    class Leaky(blocks.Integrator):
+        def derivative(self):
+            self.x_dot = self.u - self.x
+
+    close(sl.response(Leaky(), 1, until=1, step=1).values[-1], 1 - math.exp(-1), 1e-8)
+
+
+def robertson(y):
+    fast, slow = 3e7 * y[1] ** 2, 0.04 * y[0] - 1e4 * y[1] * y[2]
+    return -slow, slow - fast, fast
+
+
+def test_stiff_solver_on_robertson_s_reactions():
+    log = sl.response(blocks.ODE(robertson, [1, 0, 0]), until=1e5, step=1e4, solver="stiff")
+    peer = solve_ivp(
+        lambda t, y: robertson(y), (0, 1e5), [1, 0, 0], "LSODA", log.time, rtol=1e-11, atol=1e-16
+    )
+    np.testing.assert_allclose(log.values, peer.y.T, rtol=1e-5, atol=1e-12)
+
+
+def test_a_solution_that_blows_up_is_reported_at_its_time():
+    with pytest.raises(sl.SimulationError, match="'ode'") as caught:
+        sl.response(blocks.ODE(lambda x: x * x, 1), until=2, step=0.3)
+    assert caught.value.time == pytest.approx(1, abs=1e-6)
+    assert len(caught.value.result["response"]) == 4
