@@ -1,43 +1,253 @@
-"""Reads a record from two columns of text."""
+"""The one reader: recognises a file's format, and settles what the file leaves open."""
 
 from __future__ import annotations
 
-import re
+import importlib
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from shakeloop.errors import RecordError
-from shakeloop.records.record import ACCELERATION_UNITS, Record
-from shakeloop.solvers.clocks import exact
+from shakeloop.errors import ParameterError, RecordError
+from shakeloop.records import units as unit_table
+from shakeloop.records.formats.source import MOST_BYTES, Channel, Source, option
+from shakeloop.records.record import Record, Selection, listing, select
+from shakeloop.records.units import Unit
+from shakeloop.solvers import checks
+
+_FORMATS = ("text",)
+LAYOUTS = ("columns", "wrapped")
 
 
-def read(path: str | PathLike[str], *, units: str | None = None) -> Record:
-    """Read time (s) and acceleration, below any title or header lines."""
-    path = Path(path)
-    if units is None:
-        raise RecordError(f"Give the units of {path.name}: {', '.join(ACCELERATION_UNITS)}.")
+def read(
+    path: str | PathLike[str],
+    *,
+    dt: float | None = None,
+    units: str | None = None,
+    quantity: str | None = None,
+    channel: Selection | None = None,
+    layout: str | None = None,
+    npts: int | None = None,
+    skip: int = 0,
+    resample: bool = False,
+    sensitivity: float | None = None,
+    inventory: str | PathLike[str] | None = None,
+) -> Record:
+    """Read a ground motion or a measurement, in SI. The format is recognised by content.
+
+    The options supply what a file does not state. One that contradicts the file is refused.
+
+    Args:
+        dt: The step, in s.
+        units: Of the values in the file, such as "g", "cm/s2" or "mm".
+        quantity: What the file must hold, and which to take where it holds several. By default
+            that is acceleration, or else the only one.
+        channel: A name or a number from 1, or a list of them. By default all are read, and any
+            that are shorter than the longest end in zeros.
+        layout: For text with neither times nor headings: "columns" if each is a channel, or
+            "wrapped" if one series runs along the rows.
+        npts: Use the first so many samples, whatever count the header states.
+        skip: The lines of a text file that are header, even if they look like values.
+        resample: Interpolate uneven time stamps linearly, at `dt` or at their usual step.
+        sensitivity: The file's volts or counts for each one of `units`.
+        inventory: The StationXML file with the sensitivity of a miniSEED or SAC file.
+
+    >>> np.savetxt("quake.csv", [[0, 0], [0.02, 0.5]], delimiter=",", header="time,acc (g)")
+    >>> sl.records.read("quake.csv")
+    <Record 'quake': acceleration, 2 samples at 0.02 s, peak 4.903 m/s²>
+    """
+    return joined(
+        read_channels(
+            path,
+            dt=dt,
+            units=units,
+            quantity=quantity,
+            channel=channel,
+            layout=layout,
+            npts=npts,
+            skip=skip,
+            resample=resample,
+            sensitivity=sensitivity,
+            inventory=inventory,
+        )
+    )
+
+
+def read_channels(
+    path: str | PathLike[str],
+    *,
+    units: str | None = None,
+    quantity: str | None = None,
+    channel: Selection | None = None,
+    sensitivity: float | None = None,
+    **options: Any,
+) -> list[Record]:
+    """Return a record for each channel, with its own length and step."""
+    unit = None if units is None else unit_table.named(units)
+    if quantity is not None:
+        checks.choice("quantity", quantity, unit_table.SI)
+        if unit and unit.quantity != quantity:
+            raise ParameterError(f"{units} is a unit of {unit.quantity}, not of {quantity}.")
+    if sensitivity is not None and (checks.number("sensitivity", sensitivity) == 0 or not unit):
+        raise ParameterError(
+            f"A sensitivity is the volts or counts for each one of {option('units')}. Give both, "
+            "and not zero."
+        )
+    source = _source(path, **options)
+    found, format_name = _parse(source)
+    for each in found:
+        if sensitivity is not None:
+            each.values, each.unit, each.quantity = each.values / sensitivity, unit, None
+        each.quantity = each.unit.quantity if each.unit else each.quantity
+    chosen = _choose(source, found, quantity or (unit and unit.quantity), channel)
+    _ask_for_the_rest(source, chosen, unit, quantity)
+    return [_settled(source, each, unit, format_name) for each in chosen]
+
+
+def joined(records: Sequence[Record]) -> Record:
+    """Return the channels of one file as one record."""
+    first = records[0]
+    if len(records) == 1:
+        return first
+    names = [record.channels[0] for record in records]
+    if len(steps := {f"{record.dt:.9g} s" for record in records}) > 1:
+        raise RecordError(
+            f"{first.source}: the channels have different steps ({', '.join(sorted(steps))}). "
+            f"Choose with {option('channel')} from {listing(names)}."
+        )
+    values = np.zeros((max(len(record.values) for record in records), len(records)))
+    for k, record in enumerate(records):
+        values[: len(record.values), k] = record.values
+    return first._with(values, channels=names)
+
+
+def _source(path: str | PathLike[str], **options: Any) -> Source:
+    if not isinstance(path, str | PathLike):
+        raise ParameterError(f"path must be a file's name, not a {type(path).__name__}.")
+    source = Source(Path(path), **options)
+    if source.dt is not None:
+        source.dt = checks.positive("dt (s)", source.dt)
+    if source.layout is not None:
+        checks.choice("layout", source.layout, LAYOUTS)
+    if source.npts is not None:
+        checks.whole("npts", source.npts, 2)
+    checks.whole("skip", source.skip)
+    return source
+
+
+def _parse(source: Source) -> tuple[list[Channel], str]:
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
-    except (OSError, UnicodeError) as error:
-        raise RecordError(f"{path} cannot be read as UTF-8 text: {error}.") from None
-    rows = []
-    for number, line in enumerate(lines, 1):
-        line = line.partition("#")[0]
-        cells = re.findall(r'[^\s,;"]+', line.replace(",", ".") if ";" in line else line)
-        try:
-            time, value = map(float, cells)
-            rows.append((time, value))
-        except ValueError:
-            if rows and cells:
-                raise RecordError(
-                    f"{path.name}, line {number}: expected a time and a value, not {line!r:.60}."
-                ) from None
-    if len(rows) < 2:
-        raise RecordError(f"{path.name} has no two columns of time and acceleration.")
-    times, values = np.transpose(rows)
-    dt = float(exact(float(f"{(times[-1] - times[0]) / (len(times) - 1):.12g}")))
-    if not dt > 0 or np.abs(times - times[0] - dt * np.arange(len(times))).max() > 0.05 * dt:
-        raise RecordError(f"The times in {path.name} do not rise evenly. Resample the record.")
-    return Record(values, dt, units=units, name=path.stem)
+        if (size := source.path.stat().st_size) > MOST_BYTES:
+            raise source.error(
+                f"its {size / 2**30:.1f} GiB are past the limit of {MOST_BYTES / 2**30:g} GiB. "
+                "Split the file."
+            )
+        if not size:
+            raise source.error("the file is empty.")
+        readers = (importlib.import_module(f"{__package__}.formats.{name}") for name in _FORMATS)
+        reader = next(reader for reader in readers if reader.recognises(source))
+        found = reader.read(source)
+    except OSError as error:
+        raise RecordError(f"{source.path} cannot be read: {error.strerror or error}.") from None
+    vars(source).pop("text", None)  # it is several times as large as the values
+    source.check_size(sum(len(each.values) for each in found), len(found))
+    return found, reader.NAME
+
+
+def _choose(
+    source: Source, found: list[Channel], quantity: str | None, channel: Selection | None
+) -> list[Channel]:
+    """Return the channels that were asked for, all of one quantity."""
+    names = [each.name for each in found]
+    if channel is not None and len(set(names)) == len(names):
+        found, channel = [found[k] for k in select(names, channel, source.path.name)], None
+        if len({each.quantity for each in found} - {None}) > 1:
+            raise source.error(f"those channels hold different quantities: {_contents(found)}.")
+    held = {each.quantity for each in found} - {None}
+    if quantity and held and quantity not in held and all(each.quantity for each in found):
+        if held <= {"voltage", "counts"}:
+            advice = f"Give the sensor's {option('sensitivity')} with {option('units')}"
+        else:
+            advice = f"To read it as that, give {option('quantity', found[0].quantity)}"
+        message = f"it holds {' and '.join(sorted(map(str, held)))}, not {quantity}. {advice}."
+        raise source.error(message, found[0].line)
+    if quantity is None and len(held) > 1:
+        if "acceleration" not in held:
+            raise source.error(
+                f"it holds {_contents(found)}. Choose with {option('quantity')}.", found[0].line
+            )
+        quantity = "acceleration"
+    if quantity:
+        found = [each for each in found if each.quantity in (None, quantity)]
+    if channel is not None:  # the same names recur for each quantity
+        found = [found[k] for k in select([each.name for each in found], channel, source.path.name)]
+    return found
+
+
+def _contents(found: Sequence[Channel]) -> str:
+    return ", ".join(f"{each.quantity or 'something else'} ({each.name})" for each in found[:12])
+
+
+def _ask_for_the_rest(
+    source: Source, chosen: Sequence[Channel], unit: Unit | None, quantity: str | None
+) -> None:
+    """Name in one message all that neither the file nor the user has said."""
+    missing = {}
+    if source.dt is None and any(each.dt is None for each in chosen):
+        missing["time step"] = f"{option('dt')} in seconds"
+    bare = [each for each in chosen if each.unit is None]
+    if unit is None and bare:
+        usual = unit_table.USUAL[quantity or bare[0].quantity or "acceleration"]
+        if len(bare) < len(chosen):
+            missing[f"units for {bare[0].name!r}"] = (
+                f"{option('units')}, or leave that out with {option('channel')}"
+            )
+        else:
+            missing["units"] = f"{option('units')}, such as {usual}"
+    if missing:
+        raise source.error(
+            f"the file states no {' and no '.join(missing)}. "
+            f"Give {' and '.join(missing.values())}.",
+            (bare or chosen)[0].line,
+        )
+
+
+def _settled(source: Source, channel: Channel, given: Unit | None, format_name: str) -> Record:
+    unit = channel.unit or given
+    assert unit is not None
+    if given and not np.isclose(given.size, unit.size, rtol=1e-9, atol=0):
+        raise source.error(
+            f"the file states units of {unit.name}, not {given.name}. Leave out "
+            f"{option('units')} or, if the file is wrong, add {option('sensitivity', 1)}.",
+            channel.line,
+        )
+    dt = channel.dt if source.dt is None else source.dt
+    if channel.dt is not None and not 0 < channel.dt < np.inf:
+        if source.dt is None:
+            raise source.error(f"its step of {channel.dt:g} s is impossible. Give {option('dt')}.")
+    elif channel.dt and source.dt and abs(channel.dt - source.dt) > 2e-3 * channel.dt:
+        raise source.error(
+            f"the file states a step of {channel.dt:.9g} s, not {source.dt:.9g} s. Leave out "
+            f"{option('dt')} or --rate."
+        )
+    if source.npts and source.npts > len(channel.values) and not source.resample:
+        raise source.error(f"npts is {source.npts}, but there are {len(channel.values)} samples.")
+    values = channel.values if source.resample else channel.values[: source.npts]
+    if len(values) < 2:
+        raise source.error("a record needs two or more samples.", channel.line)
+    if not (finite := np.isfinite(values)).all():
+        raise source.error(
+            f"channel {channel.name} has a gap: sample {finite.argmin() + 1} is not a finite "
+            f"number. Fill it in, or stop before it with {option('npts', int(finite.argmin()))}."
+        )
+    assert dt is not None
+    return Record(
+        values,
+        dt,
+        units=unit.name,
+        name=source.path.stem,
+        channels=[channel.name],
+        source=f"{source.path.name} ({format_name}, in {unit.name})",
+    )

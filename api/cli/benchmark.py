@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -20,7 +21,7 @@ from shakeloop.diagrams.experiments.benchmark.controllers import CONTROLLERS
     "--controller", type=click.Choice(list(CONTROLLERS)), default="sample", show_default=True
 )
 @click.option("--record", type=click.Path(path_type=Path), help="A ground motion, used unpadded.")
-@click.option("--units", help="Of the record, such as m/s2 or g.")
+@common.file_options
 @click.option("--chirp", is_flag=True, help="Sweep from 0 to 10 Hz in 30 s, at 1 m/s² unscaled.")
 @click.option(
     "--scale", type=float, default=problem.SCALE, show_default=True, help="Of the motion."
@@ -34,7 +35,7 @@ def benchmark(
     case: int,
     controller: str,
     record: Path | None,
-    units: str | None,
+    reading: dict[str, Any],
     chirp: bool,
     scale: float,
     plant: int | None,
@@ -46,10 +47,10 @@ def benchmark(
     """Run the RTHS benchmark control problem, and print its nine criteria."""
     if record and chirp:
         raise click.UsageError("Give --record or --chirp, not both.")
-    if units and not record:
-        raise click.UsageError("--units describes a --record. Give that too.")
+    if reading and not record:
+        raise click.UsageError(f"--{next(iter(reading))} describes a --record. Give that too.")
     if record:
-        motion = records.read(record, units=units)
+        motion = common.ground_motion(record, reading)
     else:
         motion = records.chirp() if chirp else problem.padded_el_centro()
     drawn = None if plant is None else experiment.perturbed_plant(plant)

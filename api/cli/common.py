@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,6 +11,9 @@ from typing import Any
 import click
 
 from shakeloop.errors import ShakeloopError
+from shakeloop.records import reading, units
+from shakeloop.records.record import Record, listing
+from shakeloop.solvers import checks
 
 PLOTS = Path("shakeloop-plots")
 
@@ -20,6 +24,58 @@ plots_option = click.option(
     type=click.Path(file_okay=False, path_type=Path),
     help=f"The folder for plots.  [default: {PLOTS}; with --json, none are made]",
 )
+
+_FILE_OPTIONS: dict[str, dict[str, Any]] = {
+    "units": {"help": "Of the file's values, such as g, cm/s2 or mm."},
+    "dt": {"type": float, "metavar": "S", "help": "The file's time step."},
+    "rate": {"type": float, "metavar": "HZ", "help": "Its sampling rate, in place of --dt."},
+    "quantity": {"type": click.Choice(list(units.SI), False), "help": "What to read from it."},
+    "channel": {"multiple": True, "help": "Names, or numbers from 1, with commas between."},
+    "layout": {
+        "type": click.Choice(reading.LAYOUTS, False),
+        "help": "Whether bare columns are channels, or one series wrapped into rows.",
+    },
+    "npts": {"type": int, "help": "Use the first so many samples, whatever the header states."},
+    "skip": {"type": int, "metavar": "LINES", "help": "Take so many lines as the header."},
+    "resample": {"is_flag": True, "help": "Interpolate uneven time stamps at equal steps."},
+    "sensitivity": {"type": float, "help": "The file's volts or counts for each of --units."},
+    "inventory": {"type": click.Path(path_type=Path), "help": "StationXML for miniSEED or SAC."},
+}
+
+
+def file_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that settle a file. The command gets those given as `reading`, a dict of
+    keywords for `records.read`.
+    """
+
+    @functools.wraps(command)
+    def gathering(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _FILE_OPTIONS}
+        given = {k: v for k, v in given.items() if v is not None and v is not False and v != ()}
+        if "rate" in given:
+            if "dt" in given:
+                raise click.UsageError("Give --dt or --rate, not both.")
+            given["dt"] = 1 / checks.positive("--rate", given.pop("rate"))
+        if "channel" in given:
+            given["channel"] = ",".join(given["channel"]).split(",")
+        command(reading=given, **arguments)
+
+    for name, settings in reversed(_FILE_OPTIONS.items()):
+        click.option(f"--{name}", **settings)(gathering)
+    return gathering
+
+
+def ground_motion(path: Path, options: Mapping[str, Any]) -> Record:
+    """Read the one channel of acceleration that drives a structure."""
+    if options.get("quantity", "acceleration") != "acceleration":
+        raise click.UsageError(f"A ground motion is an acceleration, not a {options['quantity']}.")
+    record = reading.read(path, **{**options, "quantity": "acceleration"})
+    if len(record.channels) > 1:
+        raise ShakeloopError(
+            f"{path.name} has {len(record.channels)} channels, and one drives the structure. "
+            f"Choose it with --channel from {listing(record.channels)}."
+        )
+    return record
 
 
 def show(figures: Mapping[str, Any], text: str, as_json: bool) -> None:

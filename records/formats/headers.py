@@ -1,0 +1,166 @@
+"""What the lines above a table say: names, units, the step and the count."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shakeloop.records import units
+from shakeloop.records.formats.numbers import NUMBER, number
+from shakeloop.records.formats.source import Line
+from shakeloop.records.units import Unit
+
+_SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "min": 60.0}
+_SECONDS |= {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+_TIME = r"t|(?:elapsed[ _]?|rel(?:ative)?[ _]?)?time(?:[ _]?stamps?)?|tiempo|tempo|temps|zeit"
+_COUNTER = r"|#|n|no\.?|index|idx|samples?|step|row|unnamed: 0"
+_BRACKETED = re.compile(r"(.*?)[\s_]*[(\[]\s*(?:in )?(.*?)\s*[)\]]")
+_IS = r"""[\s"]*(?:[(\[](?P<before>\w+)[)\]])?[\s"]*(?:[=:,;]|is|of)?[\s",;]*"""
+_STEP = (
+    r"\b(?:dt|delta[ _]?t|time[ _]?(?:step|increment|interval)|sampl\w+[ _](?:interval|period)|"
+    rf"equal spacing){_IS}(?P<value>{NUMBER})\s*(?P<after>[a-zµ]*)"
+)
+_RATE = rf"\b(?:fs|sampl\w+[ _]?(?:rate|freq\w*)){_IS}(?P<value>{NUMBER})\s*(?P<after>[a-z]*)"
+_COUNT = (
+    rf"\b(?:npts|ndata|n(?:umber|o\.?) of (?:data points|points|samples|data)){_IS}(?P<value>\d+)"
+)
+_UNITS = (
+    r"\b(?:units?(?: of \w+)?\s*[=:,;]|units? (?:of|are|is)|"
+    r"(?:acceleration|velocity|displacement)s?(?: values| data| time series| time history)? in)"
+)
+
+
+@dataclass(frozen=True)
+class Label:
+    """A column's heading."""
+
+    name: str
+    unit: Unit | None = None
+    seconds: float | None = None  # the size of its unit, if that is one of time
+    unknown: str = ""  # what stands in the place of a unit, and is none that we know
+
+    @property
+    def is_time(self) -> bool:
+        named = re.fullmatch(
+            rf"(?i)(?:{_TIME})(?:[ _/]+\w+)?|sec(?:ond)?s?(?:_elapsed)?", self.name
+        )
+        return self.unit is None and bool(named or self.seconds)
+
+    @property
+    def is_counter(self) -> bool:
+        return self.unit is None and bool(re.fullmatch(_COUNTER, self.name, re.IGNORECASE))
+
+
+@dataclass
+class Statements:
+    """What a header says of the whole file."""
+
+    dt: float | None = None
+    count: int | None = None
+    count_line: int | None = None
+    unit: Unit | None = None
+    unit_line: int | None = None
+    quantity: str | None = None
+
+
+def label(text: str) -> Label:
+    """Read a heading such as "acc (g)", "Time [ms]" or "ch3_m_s2"."""
+    text = text.strip()
+    if match := _BRACKETED.fullmatch(text):
+        name, inside = match.groups()
+        unit, seconds = units.find(inside), _SECONDS.get(inside.lower())
+        # (N) beside (E) and (V) is a direction.
+        if inside.upper() in ("N", "V") and not re.search(r"(?i)force|load|shear|volt", name):
+            unit = None
+        if unit or seconds:
+            return Label(name or text, unit, seconds)
+        return Label(name if re.fullmatch(_TIME, name, re.IGNORECASE) else text, unknown=inside)
+    for mark in re.finditer(r"[_ /]+", text[:200]):
+        stem, suffix = text[: mark.start()], text[mark.end() :]
+        if (unit := units.find(suffix)) and _is_suffix(stem, unit):
+            return Label(text, unit)
+        if suffix.lower() in _SECONDS and re.fullmatch(_TIME, stem, re.IGNORECASE):
+            return Label(text, seconds=_SECONDS[suffix.lower()])
+    return Label(text)
+
+
+def _is_suffix(stem: str, unit: Unit) -> bool:
+    """Tell a unit from a subscript: a_g is the ground's, and acc_in is an input."""
+    spoken = units.quantity_in(stem)
+    if unit.name in ("in", "N", "V"):
+        return spoken == unit.quantity or bool(re.search(r"(?i)force|load|volt", stem))
+    return spoken in (None, unit.quantity) and not (unit.name == "g" and len(stem) == 1)
+
+
+def labels(header: Sequence[Line], width: int) -> tuple[list[Label], int] | None:
+    """Return the headings of `width` columns and their line, if the header ends in any."""
+    rows = [(_split(line.text, width), line.number) for line in header[-3:]]
+    found = [(names, line) for names, line in rows if names]
+    if not found:
+        return None
+    names, line = found[-1]
+    bare = [name.strip("()[] ") for name in names]
+    if any(map(units.find, bare)) and all(
+        units.find(name) or name.lower() in (*_SECONDS, "", "-") for name in bare
+    ):
+        above = found[-2][0] if len(found) > 1 else [""] * width
+        if len(found) > 1 or not {"N", "V"} & set(bare):
+            return [
+                Label(name or str(k), units.find(text), _SECONDS.get(text.lower()))
+                for k, (name, text) in enumerate(zip(above, bare, strict=True), 1)
+            ], line
+    read = [label(name) for name in names]
+    # A title with as many words as there are columns does not name them.
+    spaced = not re.search(r"[,;\t]", next(row.text for row in header if row.number == line))
+    telling = any(
+        each.unit or each.is_time or re.search(r"[a-zA-Z_]\d|^(?i:[xyz]|ns|ew|acc.*)$", each.name)
+        for each in read
+    )
+    if width == 1 and not read[0].unit and len(names[0].split()) > 2:
+        return None
+    return (read, line) if telling or (not spaced and line == header[-1].number) else None
+
+
+def _split(text: str, width: int) -> list[str] | None:
+    text = text.strip(" ").lstrip("#%/").strip(" ")
+    if "=" in text or len(text) > csv.field_size_limit():
+        return None
+    splits = [next(csv.reader([text], delimiter=d, skipinitialspace=True)) for d in ";\t,"]
+    splits = [names for names in splits if len(names) > 1]
+    splits += [re.split(r"\s{2,}", text), re.findall(r"[^\s(\[]+(?:\s*[(\[].*?[)\]])?|\S+", text)]
+    for names in splits:
+        names = [name.strip().strip('"') for name in names]
+        for kept in (names, [name for name in names if name]):
+            if len(kept) == width and any(kept) and (kept[-1] or width == 1):
+                return kept
+    return None
+
+
+def statements(header: Sequence[Line]) -> Statements:
+    """Find the step, count and units, where the header gives them in so many words."""
+    said = Statements()
+    for line in header:
+        text = line.text[:1000]
+        if match := re.search(_STEP, text, re.IGNORECASE):
+            size = _SECONDS.get((match["before"] or match["after"]).lower(), 1.0)
+            said.dt = number(match["value"]) * size or None
+        elif (match := re.search(_RATE, text, re.IGNORECASE)) and number(match["value"]):
+            kilo = (match["before"] or match["after"]).lower() == "khz"
+            said.dt = said.dt or 1 / (number(match["value"]) * (1e3 if kilo else 1))
+        if match := re.search(_COUNT, text, re.IGNORECASE):
+            said.count, said.count_line = int(match["value"]), line.number
+        for match in re.finditer(_UNITS, text, re.IGNORECASE):
+            if unit := leading_unit(text[match.end() :]):
+                said.unit, said.unit_line = unit, line.number
+    said.quantity = units.quantity_in(" ".join(line.text for line in header))
+    return said
+
+
+def leading_unit(text: str) -> Unit | None:
+    """Return the unit with which a text begins, unless a factor follows it."""
+    match = re.match(r"""[\s"(\[:=,;]*([^\s,;"()\[\]]+(?:\s+(?:per \S+|s\^?-\d))?)(.*)""", text)
+    if match is None or re.match(r"[\s)\]]*[x×*/]\s*\d", match[2]):
+        return None
+    return units.find(match[1].rstrip("."))

@@ -1,0 +1,229 @@
+"""Rows of numbers as Fortran, spreadsheets and people write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from shakeloop.records.formats.source import HEAD, Line, Source, option
+from shakeloop.solvers.checks import Array
+
+NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[ed][-+]?\d+)?"
+MISSING = r"(?i:[-+]?(?:nan|inf|infinity)|#?n/?a|null|#[a-z/0]+[!?])(?![\w/])"
+_COMMENT = re.compile(rf"(?!{MISSING})(?:#|%|//).*")
+_PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_FORTRAN = (
+    (re.compile(r"(?<=[\d.])[dD](?=[-+]?\d)"), "e"),
+    (re.compile(r"(?<=[\d.])(?=[-+]\d*\.)"), " "),  # a sign is all that parts two values
+    (re.compile(r"(\.\d+)(?=[-+]\d{3}(?!\S))"), r"\1e"),  # three digits leave no room for the E
+)
+_CHUNK = 2**18  # characters
+
+
+@dataclass
+class Rows:
+    """All the values in reading order, with the width and line number of each row."""
+
+    values: Array
+    widths: np.ndarray
+    lines: np.ndarray
+    cut: bool = False  # whether the file ends in the middle of a number
+
+    def line_of(self, index: int) -> int:
+        row = np.searchsorted(np.cumsum(self.widths), index, side="right")
+        return int(self.lines[min(int(row), len(self.lines) - 1)])
+
+    def without_first(self) -> Rows:
+        return Rows(self.values[self.widths[0] :], self.widths[1:], self.lines[1:], self.cut)
+
+
+def number(text: str) -> float:
+    """Return a match of NUMBER."""
+    return float(text.lower().replace(",", ".").replace("d", "e"))
+
+
+def decimal_commas(sample: str) -> bool:
+    """Whether the commas in these rows are decimal marks, and not separators."""
+    sample = _COMMENT.sub("", sample)
+    if "," not in sample or re.search(r"\.\d", sample):
+        return False
+    if ";" in sample or re.search(r'"[-+]?\d+,\d', sample):
+        return True
+    if re.search(r",\d+(?:[eE][-+]?\d+)?,|,\s", sample):
+        return False
+    # "0,5" could be two whole numbers, but "0,05", "-0,5" and "0,5 1,5" could not.
+    return bool(re.search(r",0\d|-0,|\d[ \t]+[-+]?\d*,\d|,\d+[eE]", sample))
+
+
+def plain(text: str, commas: bool) -> str:
+    """Return rows with decimal points, and with spaces between the values."""
+    if any(mark in text for mark in "#%/"):
+        text = _COMMENT.sub("", text)
+    if commas:
+        text = text.replace('","', " ").replace(",", ".")
+    for mark in ',;"\xa0':
+        text = text.replace(mark, " ")
+    return text.replace("−", "-")
+
+
+def cells(row: str) -> list[str]:
+    """Split a plain row into values, with Fortran's habits undone."""
+    for pattern, replacement in _FORTRAN:
+        row = pattern.sub(replacement, row)
+    return [part for cell in row.split() for part in _unstuck(cell)]
+
+
+def _unstuck(cell: str) -> list[str]:
+    """Part values that fill their fields, which shows in equally spaced decimal points."""
+    if cell.count(".") < 2:
+        return [cell]
+    points = [match.start() for match in re.finditer(r"\.", cell)]
+    width = points[1] - points[0]
+    if width < 7 or any(np.diff(points) != width):
+        return [cell]
+    return [cell[max(end - width, 0) : end] for end in range(len(cell), 0, -width)][::-1]
+
+
+def is_data(text: str) -> bool:
+    """Whether a line is a row of numbers, even a damaged one, and not a title or a header."""
+    words = cells(plain(text, commas=False))
+    valid = [bool(_PLAIN.fullmatch(word) or re.fullmatch(MISSING, word)) for word in words]
+    if all(valid):
+        return bool(words)
+    return any(re.search(r"\d\.|\.\d", word) for word in words) and not any(
+        re.search(r"[^\W\d_]{2}|[=:]|^[^\W\d_]$|\.\d+\.\d{4}$", word)
+        for word, fine in zip(words, valid, strict=True)
+        if not fine
+    )
+
+
+def read_rows(source: Source, first: Line, end: int | None = None) -> Rows:
+    """Read from a line up to an offset, or to the end. Text may follow the last row."""
+    text = source.text
+    end = len(text) if end is None else end
+    commas = decimal_commas(text[first.start : min(end, first.start + HEAD)])
+    parts: list[Rows] = []
+    trailer: list[tuple[int, str]] = []
+    total = 0
+    for line, chunk in _chunks(text, first, end):
+        rows = plain(chunk, commas).split("\n")
+        part = None if trailer else _regular(rows, line)
+        parts.append(part or _irregular(source, rows, line, trailer))
+        total += len(parts[-1].values)
+        source.check_size(total)
+    if not total:
+        raise source.error("no values follow the header. The file is truncated.", first.number)
+    found = Rows(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.widths for part in parts]),
+        np.concatenate([part.lines for part in parts]),
+    )
+    if not (finite := np.isfinite(found.values)).all():
+        raise _gap(source, str(found.values[~finite][0]), found.line_of(int(finite.argmin())))
+    if end == len(text) and not trailer:
+        found.cut = _ends_in_a_cut(plain(text[max(first.start, end - 4096) :], commas))
+    return found
+
+
+def _chunks(text: str, first: Line, end: int) -> Iterator[tuple[int, str]]:
+    start, line = first.start, first.number
+    while start < end:
+        stop = text.find("\n", start + _CHUNK, end) + 1 or end
+        yield line, text[start:stop]
+        line += text.count("\n", start, stop)
+        start = stop
+
+
+def _regular(rows: list[str], line: int) -> Rows | None:
+    """Read rows of equal width at the speed of numpy, if that is what they are."""
+    filled = np.flatnonzero(np.fromiter(map(bool, map(str.strip, rows)), bool, len(rows)))
+    if not len(filled):
+        return None
+    try:
+        table = np.loadtxt(rows, comments=None, ndmin=2)
+    except ValueError:
+        return None
+    widths = np.full(len(table), table.shape[1], np.int32)
+    return Rows(table.ravel(), widths, (filled + line).astype(np.int32))
+
+
+def _irregular(source: Source, rows: list[str], first: int, trailer: list[tuple[int, str]]) -> Rows:
+    values: list[float] = []
+    widths, lines = [], []
+    for line, row in enumerate(rows, first):
+        if not row.strip():
+            continue
+        words = row.split()
+        if not all(map(_PLAIN.fullmatch, words)):
+            words = cells(row)
+        if bad := next((word for word in words if not _PLAIN.fullmatch(word)), None):
+            if re.fullmatch(MISSING, bad):
+                raise _gap(source, bad, line)
+            if is_data(row) or (not trailer and re.match(r"[-+.]*\d|[-+]?\.?$", words[0])):
+                raise source.error(
+                    f"{bad[:40]!r} is not a number. Mend the line or, if the values begin below "
+                    f"it, give {option('skip', line)}.",
+                    line,
+                )
+            trailer.append((line, row.strip()))
+        elif trailer:
+            raise source.error(
+                f"the text {trailer[0][1][:40]!r} stands among the values. Remove it or, if the "
+                f"values begin below it, give {option('skip', line - 1)}.",
+                trailer[0][0],
+            )
+        else:
+            values += map(float, words)
+            widths.append(len(words))
+            lines.append(line)
+    return Rows(np.array(values), np.array(widths, np.int32), np.array(lines, np.int32))
+
+
+def _gap(source: Source, word: str, line: int) -> Exception:
+    return source.error(
+        f"there is a gap: {word!r} is not a finite number. Fill it in or, in a file with a time "
+        f"column, delete the row and give {option('resample', True)}.",
+        line,
+    )
+
+
+def _ends_in_a_cut(tail: str) -> bool:
+    """Whether the last value, with no line end after it, is shorter than all those above it."""
+    rows = [cells(row) for row in tail.split("\n")[1:] if row.strip()]
+    if tail[-1:].isspace() or len(rows) < 4:
+        return False
+    column = len(rows[-1]) - 1
+    *above, last = (len(row[column].partition(".")[2]) for row in rows if len(row) > column)
+    return len(above) > 2 and len(set(above)) == 1 and last < above[0]
+
+
+def counted(
+    source: Source, rows: Rows, stated: int | None, line: int | None, width: int = 1
+) -> int:
+    """Return how many samples of `width` values to use, once header and file agree on it."""
+    found = (len(rows.values) - rows.cut) // width
+    last = int(rows.lines[-1])
+    if source.npts is not None:
+        if source.npts > found:
+            raise source.error(f"npts is {source.npts}, but the file has {found} samples.", last)
+        return source.npts
+    advice = f"To use the {found} that are there, give {option('npts', found)}."
+    if stated is not None and stated != found:
+        cause = "The file is truncated or has lost values" if found < stated else "One is wrong"
+        raise source.error(
+            f"the header (line {line}) states a count of {stated} samples, but there are {found}. "
+            f"{cause}. {advice}",
+            last,
+        )
+    if rows.cut or len(rows.values) % width:
+        raise source.error(f"the file is truncated in the middle of its last row. {advice}", last)
+    return found
+
+
+def series(source: Source, first: Line, stated: int, line: int, end: int | None = None) -> Array:
+    """Read the wrapped rows of one series, whose count is stated on `line`."""
+    rows = read_rows(source, first, end)
+    return rows.values[: counted(source, rows, stated, line)]

@@ -1,0 +1,99 @@
+"""What every format's reader is given, and what it returns."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from shakeloop.errors import RecordError
+from shakeloop.records.units import Unit
+from shakeloop.solvers.checks import Array
+
+MOST_BYTES = 2**30
+MOST_VALUES = 100_000_000
+MOST_CHANNELS = 4096
+HEAD = 2**16  # the characters by which a format is recognised
+
+
+@dataclass
+class Channel:
+    """A series as its file has it. What the file does not state is None."""
+
+    name: str
+    values: Array
+    dt: float | None = None
+    unit: Unit | None = None
+    quantity: str | None = None
+    line: int | None = None  # where the units are stated, or would be
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    start: int  # offsets in the file's text
+    end: int
+
+
+@dataclass
+class Source:
+    """A file, and what the user has said about it."""
+
+    path: Path
+    dt: float | None = None
+    layout: str | None = None
+    npts: int | None = None
+    skip: int = 0
+    resample: bool = False
+    inventory: Path | None = None
+
+    @cached_property
+    def magic(self) -> bytes:
+        with self.path.open("rb") as file:
+            return file.read(1024)
+
+    @cached_property
+    def text(self) -> str:
+        text = self.path.read_bytes().decode("utf-8-sig", errors="replace")
+        # A file that went twice through a text-mode transfer ends its lines in CR CR LF.
+        for end in ("\r\r\n", "\r\n", "\r"):
+            text = text.replace(end, "\n")
+        return text.rstrip("\x1a\0")  # DOS and tape padding
+
+    def search(self, pattern: str) -> re.Match[str] | None:
+        """Find a pattern near the top of the file, in any case."""
+        return re.compile(pattern, re.IGNORECASE | re.MULTILINE).search(self.text, 0, HEAD)
+
+    def line_at(self, offset: int) -> Line:
+        return next(self.lines(self.text.rfind("\n", 0, offset) + 1))
+
+    def lines(self, start: int = 0) -> Iterator[Line]:
+        """Yield the lines from an offset on."""
+        number = self.text.count("\n", 0, start)
+        while start < len(self.text):
+            end = self.text.find("\n", start) + 1 or len(self.text)
+            number += 1
+            yield Line(number, self.text[start:end].rstrip("\n"), start, end)
+            start = end
+
+    def error(self, message: str, line: int | None = None) -> RecordError:
+        return RecordError(f"{self.path.name}{f', line {line}' if line else ''}: {message}")
+
+    def check_size(self, values: int, channels: int = 1) -> None:
+        for count, most, what in (
+            (values, MOST_VALUES, "values"),
+            (channels, MOST_CHANNELS, "channels"),
+        ):
+            if count > most:
+                raise self.error(f"it has more than the limit of {most:,} {what}. Split the file.")
+
+
+def option(name: str, value: object = None) -> str:
+    """Name an option for both kinds of user."""
+    if value is None:
+        return f"--{name} ({name}= in Python)"
+    flag = f"--{name}" if value is True else f"--{name} {value}"
+    return f"{flag} ({name}={value!r} in Python)"

@@ -1,0 +1,98 @@
+"""Finds the step behind a column of time stamps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from shakeloop.errors import RecordError
+from shakeloop.records.formats.source import Source, option
+from shakeloop.solvers.checks import Array
+
+JITTER = 0.05  # of a step, by which each may differ from the mean
+
+
+def look_like_times(column: Array) -> bool:
+    """Whether a column rises nearly throughout, as no vibration does."""
+    steps = np.diff(column)
+    if len(steps) < 10:
+        return bool(len(steps) and (steps > 0).all())
+    return bool((steps > 0).mean() > 0.8 or ((steps >= 0).all() and (steps > 0).mean() > 0.2))
+
+
+def evenly(
+    source: Source, times: Array, table: Array, refuse: Callable[[str, int], RecordError]
+) -> tuple[Array, float]:
+    """Return the rows at equal steps, and the step. `refuse` places a message at a row."""
+    if len(times) < 2:
+        raise refuse("a record needs two or more samples.", 0)
+    steps = np.diff(times)
+    if (steps <= 0).any():
+        row = int((steps <= 0).argmax()) + 1
+        raise refuse(
+            f"the time stamps are uneven: {times[row]:.10g} s does not come after "
+            f"{times[row - 1]:.10g} s. Mend the row, or delete the time column and give "
+            f"{option('dt')}.",
+            row,
+        )
+    usual = float(np.median(steps))
+    moving = len(times) - _closing_zeros(steps, table, usual)
+    dt = _step(times[:moving])
+    if dt is not None and source.dt is not None:
+        # Rounded stamps leave the step a little open, and the user may know it better.
+        dt = source.dt if abs(source.dt - dt) * (moving - 1) < 0.5 * dt else dt
+    if dt is not None and not (source.resample and source.dt not in (None, dt)):
+        return table, dt
+    if source.resample:
+        dt = source.dt or float(f"{usual:.4g}")
+        count = int((times[moving - 1] - times[0]) / dt + 1e-6) + 1
+        source.check_size(count * table.shape[1])
+        grid = times[0] + dt * np.arange(count)
+        return np.column_stack([np.interp(grid, times, column) for column in table.T]), dt
+    errors = np.abs(steps[: moving - 1] - usual)
+    row = int((errors > 0.9 * errors.max()).argmax()) + 1
+    raise refuse(
+        f"the time stamps are uneven, or have a gap: the step to {times[row]:.10g} s is "
+        f"{steps[row - 1]:.6g} s, and the usual one is {usual:.6g} s. To interpolate at equal "
+        f"steps, give {option('resample', True)}.",
+        row,
+    )
+
+
+def _closing_zeros(steps: Array, table: Array, usual: float) -> int:
+    """Count the zeros, at a far-off time, with which Simulink users keep the ground at rest."""
+    if len(steps) < 4 or steps[-1] < 20 * usual or table[-1].any():
+        return 0
+    return 2 if not table[-2].any() and abs(steps[-2] - usual) > JITTER * usual else 1
+
+
+def _step(times: Array) -> float | None:
+    """Return the simplest step that explains the stamps, but for rounding and slight jitter."""
+    spans = len(times) - 1
+    mean = float(times[-1] - times[0]) / spans
+    drift = times - times[0] - mean * np.arange(len(times))
+    spread = float(np.ptp(drift))
+    errors = np.abs(np.diff(drift))
+    if errors.max() > JITTER * mean or spread > 0.5 * mean:
+        # A missing row or a slip happens once. Rounding that coarse recurs throughout.
+        digit = _last_digit(times[-1000:])
+        recurs = digit < 0.15 * mean or (errors > 0.4 * digit).sum() > 2
+        if not (digit < 0.7 * mean and recurs and spread < 1.5 * digit):
+            return None
+    noise = 4 * float(np.spacing(np.abs(times).max()))
+    slack = max((min(4 * spread, 0.3 * mean) + noise) / spans, 1e-13 * mean)
+    candidates = (Fraction(mean).limit_denominator(2**bits) for bits in range(64))
+    simplest = next((c for c in candidates if abs(c - mean) <= slack), mean)
+    decimal = float(f"{mean:.2g}")
+    return decimal if abs(decimal - mean) <= slack / 4 else float(simplest)
+
+
+def _last_digit(times: Array) -> float:
+    """Return the place value to which the stamps are rounded."""
+    for decimals in range(10):
+        scaled = times * 10.0**decimals
+        if np.abs(scaled - np.round(scaled)).max() < 1e-3:
+            return 10.0**-decimals
+    return 0.0

@@ -1,0 +1,145 @@
+"""Text and CSV: one column, time and channels, or one series wrapped into rows."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+import numpy as np
+
+from shakeloop.errors import RecordError
+from shakeloop.records.formats import columns, headers, numbers, stamps
+from shakeloop.records.formats.headers import Statements
+from shakeloop.records.formats.numbers import Rows
+from shakeloop.records.formats.source import Channel, Line, Source, option
+from shakeloop.solvers.checks import Array
+
+NAME = "text"
+MOST_HEADER_LINES = 5000
+
+
+def recognises(source: Source) -> bool:
+    return True
+
+
+def read(source: Source) -> list[Channel]:
+    header, first = _header(source)
+    rows = numbers.read_rows(source, first)
+    said = headers.statements(header)
+    if _opens_with_a_count(rows, first, said):
+        rows = rows.without_first()
+    width = int(rows.widths[0])
+    labels, line = headers.labels(header, width) or (None, None)
+
+    if len(rows.widths) < 10 < width and not labels and source.layout != "wrapped":
+        table = _full_rows(source, rows, width).T
+        if table.shape[1] > 1 and stamps.look_like_times(table[:, 0]):  # a series to each row
+            rows = Rows(table.ravel(), np.full(len(table), table.shape[1]), rows.lines[:1])
+            rows.lines, width = rows.lines.repeat(len(table)), table.shape[1]
+    table = _full_rows(source, rows, width)
+    if width > 1 and source.layout == "wrapped":
+        labels, width = None, 1
+    elif not labels and _holds_pairs(table):
+        width = 2
+    elif not labels and width > 1 and _is_wrapped(source, rows, table, said):
+        width = 1
+    if width == 1 and not labels:
+        labels, line = headers.labels(header, 1) or (None, None)
+
+    def refuse(message: str, row: int) -> RecordError:
+        return source.error(message, rows.line_of(row * width))
+
+    count = numbers.counted(source, rows, said.count, said.count_line, width)
+    table = rows.values[: count * width].reshape(count, width)
+    found = columns.channels(source, table, labels, refuse, said.dt)
+    for channel in found:
+        channel.line = line or first.number
+        if channel.unit is None and said.unit and channel.quantity in (None, said.unit.quantity):
+            channel.unit, channel.line = said.unit, said.unit_line
+        if channel.unit is None and len(found) == 1:
+            channel.quantity = channel.quantity or said.quantity
+    return found
+
+
+def _header(source: Source) -> tuple[list[Line], Line]:
+    """Return the lines above the values, and the first line of values."""
+    if "\0" in source.text[:1024]:
+        raise source.error(
+            "this is not UTF-8 text, nor a binary format that is known (MATLAB, SAC, miniSEED, "
+            "TDMS, UFF). Unpack an archive first. Save a spreadsheet or UTF-16 text as CSV UTF-8."
+        )
+    header: list[Line] = []
+    for line in itertools.islice(source.lines(), source.skip + MOST_HEADER_LINES):
+        if line.number > source.skip and numbers.is_data(line.text[:1000]):
+            return header, line
+        if re.search(r"\w", line.text):
+            header.append(line)
+    raise source.error(
+        "no rows of numbers were found. A record has one or more columns of plain numbers, below "
+        f"at most {MOST_HEADER_LINES} lines of header. Remove any column of dates or words."
+    )
+
+
+def _opens_with_a_count(rows: Rows, first: Line, said: Statements) -> bool:
+    """Take a first row of "count", "count step" or "step count" as a header, as DEEPSOIL's is."""
+    if rows.widths[0] > 2 or len(rows.widths) < 4:
+        return False
+    *step, count = sorted(rows.values[: rows.widths[0]])
+    rest = rows.without_first()
+    if count % 1 or count < 3 or (step and not 0 < step[0] < 1):
+        return False
+    agrees = count in (len(rest.widths), len(rest.values))
+    if rest.widths[0] != rows.widths[0]:
+        is_header = True
+    elif step:
+        times = rest.values[:4:2]
+        is_header = np.isclose(times[1] - times[0], step[0]) and not np.isclose(
+            times[0] - rows.values[0], step[0]
+        )
+    else:
+        stands_out = agrees or count > 10 * np.abs(rest.values).max()
+        is_header = bool(stands_out and (rest.values % 1).any())
+    if is_header:
+        said.count, said.count_line = int(count), first.number
+        said.dt = float(step[0]) if step else said.dt
+    return bool(is_header)
+
+
+def _full_rows(source: Source, rows: Rows, width: int) -> Array:
+    """Return the table without a short last row, and refuse any other row that differs."""
+    odd = rows.widths != width
+    odd[-1] = rows.widths[-1] > width
+    if odd.any():
+        row = int(odd.argmax())
+        raise source.error(
+            f"this row has {rows.widths[row]} values, but line {rows.lines[0]} has {width}. Mend "
+            "the gap or the extra value or, if the rows above are a header, give "
+            f"{option('skip', int(rows.lines[row]) - 1)}.",
+            int(rows.lines[row]),
+        )
+    return rows.values[: len(rows.values) // width * width].reshape(-1, width)
+
+
+def _holds_pairs(table: Array) -> bool:
+    """Whether each row has several pairs of time and value."""
+    if table.shape[1] < 4 or table.shape[1] % 2 or len(table) < 3:
+        return False
+    return bool((np.diff(table[:1000, ::2].ravel()) > 0).all())
+
+
+def _is_wrapped(source: Source, rows: Rows, table: Array, said: Statements) -> bool:
+    if source.layout == "columns":
+        return False
+    if len(rows.widths) == 1 or said.count == len(rows.values) or columns.runs_along_rows(table):
+        return True
+    if said.count == len(table) or columns.time_and_counters(table, None) != (None, []):
+        return False
+    ends_short = rows.widths[-1] < rows.widths[0] and source.text[-1] == "\n"
+    if ends_short and not columns.runs_down_columns(table):
+        return True
+    raise source.error(
+        f"with no time column and no headings, these {table.shape[1]} columns could be components "
+        f"or one series wrapped into rows. Give {option('layout', 'columns')} or "
+        f"{option('layout', 'wrapped')}.",
+        int(rows.lines[0]),
+    )
