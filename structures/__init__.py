@@ -1,6 +1,29 @@
-"""Structures as matrices, and their partition for a hybrid test."""
+"""Structures as matrices, spring laws, and the partition for a hybrid test."""
 
+from shakeloop.structures.dampers import Friction, Maxwell, MRDamper, Viscous
+from shakeloop.structures.damping import Rayleigh
+from shakeloop.structures.hysteresis import Bilinear, BoucWen, DegradingBoucWen
 from shakeloop.structures.linear import LinearStructure, modal_damping, shear_frame
 from shakeloop.structures.partitioning import Partition, partition
+from shakeloop.structures.perturbation import perturbed
+from shakeloop.structures.springs import Elastic, Failing, Spring
 
-__all__ = ["LinearStructure", "Partition", "modal_damping", "partition", "shear_frame"]
+__all__ = [
+    "Bilinear",
+    "BoucWen",
+    "DegradingBoucWen",
+    "Elastic",
+    "Failing",
+    "Friction",
+    "LinearStructure",
+    "MRDamper",
+    "Maxwell",
+    "Partition",
+    "Rayleigh",
+    "Spring",
+    "Viscous",
+    "modal_damping",
+    "partition",
+    "perturbed",
+    "shear_frame",
+]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from shakeloop.errors import ParameterError
-from shakeloop.solvers import checks
+from shakeloop.solvers import checks, sparse
 from shakeloop.solvers.checks import Array
 
 MOST_DOFS = 5000  # the matrices are dense
@@ -129,6 +129,18 @@ def _modes(M: Array, K: Array) -> tuple[Array, Array]:
     shapes = inverse_root.T @ vectors
     largest = shapes[np.abs(shapes).argmax(axis=0), np.arange(len(M))]
     return np.sqrt(np.maximum(squares, 0)), shapes * np.sign(largest)
+
+
+def circular_frequency(M: Any, K: Any, mode: int) -> float:
+    """Return one mode's frequency in rad/s. For a chain of masses its cost is linear."""
+    if isinstance(M, np.ndarray) or sparse.reach(M) or sparse.reach(K) > 1:
+        return float(_modes(sparse.dense(M), sparse.dense(K))[0][mode])
+    from scipy.linalg import eigvalsh_tridiagonal
+
+    root = np.sqrt(M.diagonal())
+    scaled = K.diagonal() / root**2, K.diagonal(1) / (root[1:] * root[:-1])
+    [square] = eigvalsh_tridiagonal(*scaled, select="i", select_range=(mode, mode))
+    return math.sqrt(max(square, 0))
 
 
 def damping_ratios(value: Any, modes: int) -> Array:

@@ -1,0 +1,143 @@
+"""What all structural blocks share: their ports, and the choice of kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.fields import Field, Guard, Input, Output, State, Work
+from shakeloop.blocks.linear_form import Linear
+from shakeloop.blocks.structural import continuous
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks, sparse
+from shakeloop.structures import LinearStructure
+from shakeloop.structures.equations import Equations
+from shakeloop.structures.spring_set import SpringSet
+
+
+def spring_fields(springs: SpringSet) -> dict[str, Field]:
+    """Declare what `spring_kernels` needs, except `drift` and `spring_force`."""
+    count = springs.count
+    return {
+        "control": Input(count, default=0.0) if springs.controlled else Work(count),
+        "failed": Output(count, feedthrough=()) if springs.can_fail else Work(count),
+        "z": State(),
+        **{name: Work(count) for name in ("speed", "last_drift", "last_speed")},
+        **{name: Work() for name in ("trial", "share", "stages", "failure_times")},
+    }
+
+
+class SecondOrder(Block):
+    """Solves the `equations` of a subclass.
+
+    With springs it has the outputs `drift` and `spring_force`. With `energy_balance` the output
+    `energy` holds, in J: the work of the loads, and the kinetic, damped and absorbed energies.
+    """
+
+    _: KW_ONLY
+    energy_balance: bool = False
+    grounded: ClassVar[bool] = True
+    open_force: ClassVar[float | None] = 0.0
+
+    @cached_property
+    def equations(self) -> Equations:
+        raise NotImplementedError
+
+    @cached_property
+    def model(self) -> LinearStructure:
+        """The matrices at rest, without added devices."""
+        return self.equations.linearised()
+
+    @property
+    def dofs(self) -> int:
+        return self.equations.dofs
+
+    def check(self) -> None:
+        checks.vector("initial_displacement", self.initial_displacement, self.dofs)
+        checks.vector("initial_velocity", self.initial_velocity, self.dofs)
+        if self.rate is not None:
+            raise ParameterError("it is continuous, so it takes no rate.")
+
+    @property
+    def _is_linear(self) -> bool:
+        watched = self.energy_balance or np.isfinite(self.collapse_at).any()
+        return self.equations.springs.elastic and not watched
+
+    @cached_property
+    def _fields(self) -> dict[str, Field]:
+        e, dofs, count = self.equations, self.dofs, self.equations.springs.count
+        control = ("control",) if e.springs.force_reads_control else ()
+        # What a block lacks as a port it has as plain memory, so that all share their kernels.
+        fields: dict[str, Field] = {
+            "force": Input(e.loading.shape[1], self.open_force),
+            "ground": Input(e.ground_mass.shape[1], default=0.0) if self.grounded else Work(0),
+            "displacement": Output(dofs, "m", feedthrough=()),
+            "velocity": Output(dofs, "m/s", feedthrough=()),
+            "acceleration": Output(dofs, "m/s²"),
+            "absolute_acceleration": Output(dofs, "m/s²") if self.grounded else Work(dofs),
+            "drift": Output(count, "m", feedthrough=()) if count else Work(0),
+            "spring_force": Output(count, "N", feedthrough=control) if count else Work(0),
+            "x": State(dofs, "initial_displacement"),
+            "v": State(dofs, "initial_velocity"),
+        }
+        if self.grounded and not self._ground_share.any():
+            fields["absolute_acceleration"] = Output(dofs, "m/s²", feedthrough=("force", *control))
+        if not self._is_linear:
+            fields |= spring_fields(e.springs)
+            fields |= {"turn": Work((2, count)), "last_time": Work(1)}
+            fields["guard"] = Guard(len(e.springs.fields["rules"]))
+            fields["energy"] = Output(4, "J", feedthrough=()) if self.energy_balance else Work(0)
+            fields["work"] = State(4 if self.energy_balance else 0)
+        return fields
+
+    def declarations(self) -> Mapping[str, Field]:
+        return {**self._fields, **super().declarations()}
+
+    def kernels(self) -> Kernels:
+        own = continuous.kernels(linear=self._is_linear, can_fail=self.equations.springs.can_fail)
+        return own | super().kernels()
+
+    @cached_property
+    def _by_ground(self) -> np.ndarray:
+        e = self.equations
+        return -e.inverse_mass @ e.ground_mass if self.grounded else np.zeros((self.dofs, 0))
+
+    @property
+    def influence(self) -> np.ndarray:
+        """ι, how far each degree of freedom moves with the ground."""
+        return -self._by_ground
+
+    @property
+    def _ground_share(self) -> np.ndarray:
+        """The ground's direct part in the absolute acceleration, which a whole structure lacks."""
+        return self.influence + self._by_ground
+
+    @property
+    def collapse_at(self) -> np.ndarray:
+        """The drift at which each spring brings the structure down, or none if they cannot."""
+        return np.zeros(0)
+
+    def linear(self, setup: Setup) -> Linear | None:
+        if not self._is_linear:
+            return None
+        ground = self._by_ground, self._ground_share
+        return continuous.linear_form(self.equations, self.output_names(), *ground)
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        e = self.equations
+        terms = continuous.accelerations(e, linear=self._is_linear)
+        fields = sparse.windows(**terms, spans=e.across)
+        fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
+        if self._is_linear:
+            return fields | {"initial_stiffness": e.springs.stiffness}
+        fields |= sparse.windows(inertias=e.M, dampings=e.C, stiffnesses=e.K, loads=e.loading)
+        return (
+            fields
+            | e.springs.fields
+            | {"ground_masses": e.ground_mass[:, : self._by_ground.shape[1]]}
+        )

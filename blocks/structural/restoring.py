@@ -1,0 +1,73 @@
+"""Spring laws under an imposed drift."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.fields import Field, Input, Output, Work
+from shakeloop.blocks.structural.motion import spring_fields
+from shakeloop.errors import ParameterError
+from shakeloop.structures import spring_kernels as springs
+from shakeloop.structures.spring_set import SpringSet
+
+
+class RestoringForce(Block):
+    """force = law(displacement): a specimen without mass, moved exactly as commanded.
+
+    `law` is a spring law, or a list of them side by side in a vector. The block is sampled, and
+    takes each move as steady. `velocity` (m/s), if left open, is that of the last move.
+
+    >>> spring = blocks.RestoringForce(sl.structures.Bilinear(10, yield_force=15), rate=1)
+    >>> sl.response(spring, blocks.Ramp(), until=3).values
+    array([ 0., 10., 15., 15.])
+    """
+
+    law: Any
+
+    def check(self) -> None:
+        if not self._springs.count:
+            raise ParameterError("law is an empty list. Give at least one spring law.")
+
+    @cached_property
+    def _springs(self) -> SpringSet:
+        return SpringSet("law", self.law)
+
+    def declarations(self) -> Mapping[str, Field]:
+        count = self._springs.count
+        fields: dict[str, Field] = {
+            "displacement": Input(count),
+            "velocity": Input(count, default=math.nan),
+            "force": Output(count, "N"),
+            "drift": Work(count),
+            "spring_force": Work(count),
+            "started": Work(1),
+        }
+        fields |= spring_fields(self._springs)
+        return fields | ({"failed": Output(count)} if self._springs.can_fail else {})
+
+    def kernels(self) -> Kernels:
+        reports = {"finish": springs.failure_report} if self._springs.can_fail else {}
+        return super().kernels() | reports
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        return self._springs.fields
+
+    def output(self) -> None:
+        duration = self.dt * self.started[0]
+        for s in range(len(self.drift)):
+            self.drift[s], self.speed[s] = self.displacement[s], self.velocity[s]
+            if math.isnan(self.velocity[s]):
+                move = self.drift[s] - self.last_drift[s]
+                self.speed[s] = move / duration if duration else 0.0
+        springs.note_failures(self, duration)
+        springs.load_after(self, duration)
+        for s in range(len(self.drift)):
+            self.force[s] = self.spring_force[s]
+
+    def update(self) -> None:
+        springs.commit_springs(self)
+        self.started[0] = 1

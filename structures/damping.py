@@ -1,0 +1,75 @@
+"""The damping that a structure has of itself: modal or Rayleigh."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks, sparse
+from shakeloop.solvers.sparse import Matrix
+from shakeloop.structures.linear import (
+    circular_frequency,
+    damping_ratios,
+    mass_matrix,
+    modal_damping,
+    symmetric,
+)
+
+
+@dataclass(frozen=True)
+class Rayleigh:
+    """C = a M + b K, with the damping `ratio` (one, or a pair) in two `modes`, counted from 1.
+
+    K is the initial stiffness, without devices. With a single mode, a M and b K give half each.
+
+    >>> sl.structures.Rayleigh(0.05).matrix(M=[1, 1], K=[1, 9])
+    array([[0.1, 0. ],
+           [0. , 0.3]])
+    """
+
+    ratio: Any
+    _: KW_ONLY
+    modes: tuple[int, int] = (1, 2)
+
+    def __post_init__(self) -> None:
+        vars(self)["ratio"] = tuple(damping_ratios(self.ratio, 2).tolist())
+        if np.shape(self.modes) != (2,):
+            raise ParameterError(f"modes must be a pair, such as (1, 3), not {self.modes!r}.")
+        vars(self)["modes"] = tuple(checks.whole("Each of modes", k, 1) for k in self.modes)
+
+    def matrix(self, M: Any, K: Any) -> Any:
+        """Return C for a structure's mass and stiffness matrices."""
+        M = mass_matrix("M", M)
+        return self._of(M, symmetric("K", K, len(M)))
+
+    def _of(self, M: Matrix, K: Matrix) -> Matrix:
+        dofs = M.shape[0]
+        modes = (1, 1) if dofs == 1 and self.modes == (1, 2) else self.modes
+        first, second = (
+            circular_frequency(M, K, checks.whole("Each of modes", k, 1, dofs) - 1) for k in modes
+        )
+        if not min(first, second) > 0:
+            raise ParameterError("Rayleigh damping needs modes of some stiffness. Choose others.")
+        if np.isclose(first, second):
+            return np.mean(self.ratio) * (first * M + K / first)
+        a, b = np.linalg.solve([[1 / first, first], [1 / second, second]], self.ratio) * 2
+        lowest = circular_frequency(M, K, 0) if a < 0 else first
+        if b < -1e-12 * abs(a) / first**2 or a + b * lowest**2 < -1e-12 * abs(a):
+            raise ParameterError(
+                f"the Rayleigh ratios {self.ratio} would damp other modes negatively. Bring them "
+                "closer together."
+            )
+        return a * M + b * K
+
+
+def inherent_damping(M: Matrix, K: Matrix, damping: Any) -> Matrix:
+    """Return C for a `Rayleigh`, or for modal ratios: one for all modes, or one for each."""
+    if isinstance(damping, Rayleigh):
+        return damping._of(M, K)
+    dofs = M.shape[0]
+    if not damping_ratios(damping, dofs).any():
+        return 0 * M
+    return sparse.stored(modal_damping(sparse.dense(M), sparse.dense(K), damping), dofs)

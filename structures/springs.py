@@ -1,0 +1,219 @@
+"""The contract of a spring law, and the two ways to combine laws."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+import math
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, ClassVar, dataclass_transform
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+_PROBE = 1e-9  # m and m/s: small beside any yield drift
+
+
+@dataclass_transform(frozen_default=True)
+class _Frozen:
+    """Makes each subclass a frozen dataclass whose parameters are checked."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
+        initialise = cls.__init__
+
+        def checked(self: Any, *arguments: Any, **keywords: Any) -> None:
+            try:
+                initialise(self, *arguments, **keywords)
+            except TypeError as error:
+                known = ", ".join(field.name for field in dataclasses.fields(self))
+                raise ParameterError(f"{error}. {cls.__name__} takes: {known}.") from None
+            try:
+                _freeze(self)
+                self.check()
+            except ParameterError as error:
+                raise ParameterError(f"{cls.__name__}: {error}") from None
+
+        checked.__signature__ = inspect.signature(initialise)  # type: ignore[attr-defined]
+        cls.__init__ = checked  # type: ignore[method-assign]
+
+
+def _freeze(law: Any) -> None:
+    for field in dataclasses.fields(law):
+        value = getattr(law, field.name)
+        if field.type in (float, "float") and value is not field.default:
+            checks.number(field.name, value)
+        elif isinstance(value, list | np.ndarray):
+            vars(law)[field.name] = tuple(value)
+
+
+class Spring(_Frozen):
+    """A law that gives a force (N) from a drift (m), its velocity (m/s) and a state.
+
+    A subclass lists its parameters as annotations, says how many `states` it has, all zero at
+    first, and defines one or two methods, which are compiled:
+
+    - `force` returns the force. It may write to `state`, as a return mapping does, for a drift
+      that has moved one way since that state. The writes are kept only if the step is accepted.
+    - `rates`, if there is one, sets `rate`, the derivative of `state` with respect to time.
+
+    Both may read the law's parameters and properties, call plain functions, and read
+    `self.control`, the block's input of that name. `a + b` puts two laws side by side. With
+    `directions = 2`, drift, velocity and force are pairs, and there is no `rates`.
+
+    >>> class Cubic(sl.structures.Spring):
+    ...     stiffness: float
+    ...     cubic: float
+    ...
+    ...     def force(self, drift, velocity, state):
+    ...         return self.stiffness * drift + self.cubic * drift**3
+    >>> spring = blocks.RestoringForce(Cubic(10, 1), rate=1)
+    >>> sl.response(spring, blocks.Ramp(), port="force", until=2).values
+    array([ 0., 11., 28.])
+    """
+
+    states: ClassVar[int] = 0
+    directions: ClassVar[int] = 1
+    # An added device, which a structure's natural modes and inherent damping leave out.
+    device: ClassVar[bool] = False
+    control: ClassVar[float] = 0.0
+
+    def check(self) -> None:
+        """Raise `ParameterError` if the parameters are unfit."""
+
+    def force(self, drift: Any, velocity: Any, state: Any) -> Any:
+        raise ParameterError(
+            f"{type(self).__name__} must define force(self, drift, velocity, state)."
+        )
+
+    def rates(self, drift: float, velocity: float, state: Any, rate: Any) -> None:
+        """Set the derivatives of those states that follow a differential equation."""
+
+    @property
+    def initial_stiffness(self) -> Any:
+        """The slope of force against drift at rest, in N/m. By default it is measured."""
+        return self._slope(_PROBE, 0.0)
+
+    @property
+    def initial_damping(self) -> Any:
+        """The slope of force against velocity at rest, in N s/m. By default it is measured."""
+        return self._slope(0.0, _PROBE)
+
+    @property
+    def asymptote(self) -> tuple[float, float]:
+        """The force (N) and slope (N/m) of the line that the law nears when pushed far.
+
+        A storey collapses where its laws' lines sum to zero. By default it never does.
+        """
+        return (0.0 if self.device else math.inf), 0.0
+
+    def _slope(self, drift: float, velocity: float) -> Any:
+        return (self._probe(drift, velocity) - self._probe(-drift, -velocity)) / (2 * _PROBE)
+
+    def _probe(self, drift: float, velocity: float) -> Any:
+        rate, name = np.zeros(self.states), f"What {type(self).__name__}.force returns near rest"
+        if self.directions == 2:
+            return checks.vector(name, self.force((drift,) * 2, (velocity,) * 2, rate), 2)
+        self.rates(0.0, math.copysign(1, drift), np.zeros(self.states), rate)
+        return checks.number(name, self.force(drift, velocity, rate * abs(drift)))
+
+    def __add__(self, other: Spring | float) -> Spring:
+        return Parallel((*_side_by_side(self), *_side_by_side(as_spring("A term", other))))
+
+    def __radd__(self, other: float) -> Spring:
+        return as_spring("A term", other) + self
+
+
+class Elastic(Spring):
+    """force = stiffness × drift. A number stands for this law, and P-delta is a negative one.
+
+    >>> (sl.structures.Elastic(100) + -10).initial_stiffness
+    90.0
+    """
+
+    stiffness: float
+
+    @property
+    def initial_stiffness(self) -> float:
+        return float(self.stiffness)
+
+    @property
+    def asymptote(self) -> tuple[float, float]:
+        return 0.0, self.stiffness
+
+    def force(self, drift: float, velocity: float, state: Any) -> float:
+        return self.stiffness * drift
+
+
+def as_spring(name: str, value: Any) -> Spring:
+    if isinstance(value, Real):
+        return Elastic(checks.number(name, value))
+    if not isinstance(value, Spring):
+        raise ParameterError(
+            f"{name} must be a stiffness in N/m or a spring law, such as "
+            f"sl.structures.Bilinear(...), not {value!r:.80}. Put laws side by side with +."
+        )
+    return value
+
+
+class Combination(Spring):
+    """A law that is made of others, and has no equations of its own."""
+
+    @property
+    def laws(self) -> list[Spring]:
+        raise NotImplementedError
+
+    def check(self) -> None:
+        if any(law.directions != 1 for law in self.laws):
+            raise ParameterError("it takes only laws of one direction. List the others singly.")
+
+    @property
+    def initial_stiffness(self) -> float:
+        return float(sum(law.initial_stiffness for law in self.laws))
+
+    @property
+    def initial_damping(self) -> float:
+        return float(sum(law.initial_damping for law in self.laws))
+
+
+class Parallel(Combination):
+    """Laws that share a drift and add their forces. `a + b` makes one."""
+
+    parts: tuple[Spring, ...]
+
+    @property
+    def laws(self) -> list[Spring]:
+        return [as_spring("Each part", part) for part in self.parts]
+
+
+def _side_by_side(law: Spring) -> tuple[Spring, ...]:
+    return law.parts if isinstance(law, Parallel) else (law,)
+
+
+class Failing(Combination):
+    """A `law` that loses the fraction `loss` of its force once |drift| has passed `drift` (m).
+
+    The block's output `failed` counts each spring's failures. Its entry in `result.reports` has
+    `failure_time`, the first in s or None, and `failures`, a list of (time, spring).
+
+    >>> spring = blocks.RestoringForce(sl.structures.Failing(100, drift=1.5, loss=0.5), rate=1)
+    >>> sl.response(spring, blocks.Ramp(), port="force", until=3).values
+    array([  0., 100., 100., 150.])
+    """
+
+    law: Spring | float
+    drift: float
+    loss: float = 1.0
+
+    @property
+    def laws(self) -> list[Spring]:
+        return [as_spring("law", self.law)]
+
+    def check(self) -> None:
+        super().check()
+        checks.positive("drift", self.drift)
+        if not 0 <= self.loss <= 1:
+            raise ParameterError(f"loss is a fraction from 0 to 1, not {self.loss:g}.")
