@@ -82,7 +82,14 @@ class SpringSet:
 
     @cached_property
     def elastic(self) -> bool:
-        return not self.can_fail and all(type(law) is Elastic for _, law in self._laws)
+        """Whether the springs are linear, at least from one failure to the next."""
+        return self._owners <= {Elastic}
+
+    def stiffness_left(self, shares: Any) -> Array:
+        """Return the stiffness of elastic springs, whose plain laws keep these shares of theirs."""
+        each = [law.initial_stiffness for _, law in self._laws]
+        springs = np.array([i for i, _ in self._laws], np.int64)
+        return np.bincount(springs, np.multiply(each, shares), self.count).astype(float)
 
     @cached_property
     def _owners(self) -> set[Any]:

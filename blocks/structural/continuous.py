@@ -10,30 +10,34 @@ from shakeloop.blocks.arithmetic import dot
 from shakeloop.blocks.base import Kernels
 from shakeloop.blocks.linear_form import Linear
 from shakeloop.solvers import sparse
+from shakeloop.solvers.checks import Array
 from shakeloop.solvers.kernels import Fields
 from shakeloop.solvers.sparse import Matrix, times
 from shakeloop.structures import spring_kernels as springs
 from shakeloop.structures.equations import Equations
-from shakeloop.structures.spring_set import RULE_SPRING
+from shakeloop.structures.spring_set import RULE_SPRING, SpringSet
 
 INPUT, KINETIC, DAMPING, ABSORBED = range(4)  # the elements of `energy`
 
 
-def accelerations(equations: Equations, *, linear: bool) -> dict[str, Matrix]:
-    """Return the acceleration that each term of the equation gives."""
+def accelerations(equations: Equations, stiffness: Array | None) -> dict[str, Matrix]:
+    """Return the acceleration that each term gives. Springs of this `stiffness` count as K."""
     e = equations
-    K = e.K + e.spread(e.springs.stiffness) if linear else e.K
+    K = e.K if stiffness is None else e.K + e.spread(stiffness)
     terms = {"by_x": -K, "by_v": -e.C, "by_force": e.loading, "by_spring": -e.across.T}
     return {name: e.inverse_mass @ term for name, term in terms.items()}
 
 
 def linear_form(
-    equations: Equations, outputs: tuple[str, ...], by_ground: Any, share: Any
+    equations: Equations, stiffness: Array, outputs: tuple[str, ...], by_ground: Any, share: Any
 ) -> Linear:
-    """Return the rows of the states and the `outputs`, over x, v, force and ground."""
-    e, terms = equations, accelerations(equations, linear=True)
+    """Return the rows of the states and the `outputs`, over x, v, failures, force and ground."""
+    e, terms = equations, accelerations(equations, stiffness)
     unit = sparse.diagonal(np.ones(e.dofs), e.dofs)
-    x, v, force, ground = 0, e.dofs, 2 * e.dofs, 2 * e.dofs + e.loading.shape[1]
+    counted = sparse.diagonal(np.ones(e.springs.count * e.springs.can_fail), e.dofs)
+    x, v, failures, force, ground = np.cumsum(
+        [0, e.dofs, e.dofs, counted.shape[0], e.loading.shape[1]]
+    )
     forced = {x: terms["by_x"], v: terms["by_v"], force: terms["by_force"]}
     rows = {
         "displacement": {x: unit},
@@ -41,10 +45,12 @@ def linear_form(
         "acceleration": forced | {ground: by_ground},
         "absolute_acceleration": forced | {ground: share},
         "drift": {x: e.across},
-        "spring_force": {x: sparse.diagonal(e.springs.stiffness, e.dofs) @ e.across},
+        "spring_force": {x: sparse.diagonal(stiffness, e.dofs) @ e.across},
+        "failed": {failures: counted},
+        "still": {failures: 0 * counted},
     }
     parts, top = [], 0
-    for name in ("velocity", "acceleration", *outputs):
+    for name in ("velocity", "acceleration", "still", *outputs):
         for left, matrix in rows[name].items():
             i, j, values = sparse.entries(matrix)
             parts.append((top + i, left + j, values))
@@ -52,13 +58,13 @@ def linear_form(
     return Linear(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def kernels(*, linear: bool, can_fail: bool) -> Kernels:
+def kernels(springs_in: SpringSet, *, linear: bool) -> Kernels:
     if linear:
         return {"output": linear_output, "derivative": linear_derivative}
-    failing = {"crossing": crossing, "finish": springs.failure_report}
-    return {"output": output, "derivative": derivative, "commit": commit} | (
-        failing if can_fail else {}
-    )
+    failing: Kernels = {"crossing": crossing, "finish": springs.failure_report}
+    failing |= {"mode": mode} if springs_in.elastic else {}
+    always = {"output": output, "derivative": derivative, "commit": commit}
+    return always | (failing if springs_in.can_fail else {})
 
 
 def _forced(self: Fields, i: int) -> float:
@@ -108,6 +114,7 @@ def derivative(self: Fields) -> None:
         self.x_dot[i] = self.v[i]
         self.v_dot[i] = self.acceleration[i]
     springs.state_rates(self, self.z_dot)
+    self.failures_dot = 0.0  # a state only so that the linear form can give `failed`
     if len(self.work):
         for term in range(len(self.work)):
             self.work_dot[term] = 0.0
@@ -140,6 +147,13 @@ def commit(self: Fields) -> None:
     springs.check_collapse(self)
     springs.commit_springs(self)
     self.last_time[0] = self.t
+    for s in range(len(self.failures)):
+        if self.failures[s] != self.failed[s]:
+            self.failures[s], self._halt[0] = self.failed[s], 1
+
+
+def mode(self: Fields) -> tuple[float, ...]:
+    return tuple(self.share)
 
 
 def crossing(self: Fields) -> None:

@@ -65,8 +65,8 @@ class SecondOrder(Block):
 
     @property
     def _is_linear(self) -> bool:
-        watched = self.energy_balance or np.isfinite(self.collapse_at).any()
-        return self.equations.springs.elastic and not watched
+        springs, watched = self.equations.springs, np.isfinite(self.collapse_at).any()
+        return springs.elastic and not (springs.can_fail or self.energy_balance or watched)
 
     @cached_property
     def _fields(self) -> dict[str, Field]:
@@ -92,6 +92,7 @@ class SecondOrder(Block):
             fields |= {"turn": Work((2, count)), "last_time": Work(1)}
             fields["guard"] = Guard(len(e.springs.fields["rules"]))
             fields["energy"] = Output(4, "J", feedthrough=()) if self.energy_balance else Work(0)
+            fields["failures"] = State(count * e.springs.can_fail)
             fields["work"] = State(4 if self.energy_balance else 0)
         return fields
 
@@ -99,7 +100,7 @@ class SecondOrder(Block):
         return {**self._fields, **super().declarations()}
 
     def kernels(self) -> Kernels:
-        own = continuous.kernels(linear=self._is_linear, can_fail=self.equations.springs.can_fail)
+        own = continuous.kernels(self.equations.springs, linear=self._is_linear)
         return own | super().kernels()
 
     @cached_property
@@ -123,14 +124,18 @@ class SecondOrder(Block):
         return np.zeros(0)
 
     def linear(self, setup: Setup) -> Linear | None:
-        if not self._is_linear:
+        e = self.equations
+        if not e.springs.elastic or self.energy_balance:
             return None
+        if e.springs.can_fail and not hasattr(setup, "mode"):
+            return None
+        stiffness = e.springs.stiffness_left(getattr(setup, "mode", None) or 1.0)
         ground = self._by_ground, self._ground_share
-        return continuous.linear_form(self.equations, self.output_names(), *ground)
+        return continuous.linear_form(e, stiffness, self.output_names(), *ground)
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
         e = self.equations
-        terms = continuous.accelerations(e, linear=self._is_linear)
+        terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
         fields = sparse.windows(**terms, spans=e.across)
         fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
         if self._is_linear:
