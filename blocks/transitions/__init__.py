@@ -1,3 +1,6 @@
 """Rate transitions."""
 
-__all__: list[str] = []
+from shakeloop.blocks.transitions.amri import AMRI
+from shakeloop.blocks.transitions.polynomial import RateTransition
+
+__all__ = ["AMRI", "RateTransition"]

@@ -1,0 +1,90 @@
+"""The plain rate transitions: hold, interpolation and polynomial extrapolation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from shakeloop.blocks.base import Block
+from shakeloop.blocks.fields import SAME, Input, Output
+from shakeloop.blocks.signals import Signal
+from shakeloop.blocks.transitions.clocks import Receiver, Transition, through
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+MOST_DEGREE = 8
+
+
+class RateTransition(Transition):
+    """Samples u at `from_rate` and gives y at `to_rate` (Hz), with no filter, by a fixed `method`.
+
+    "hold" gives the newest sample. "extrapolate" carries on along the polynomial of the given
+    `degree` through the newest samples. "interpolate" reads that polynomial one period of
+    `from_rate` late, so that y never jumps.
+
+    >>> block = blocks.RateTransition(from_rate=1, to_rate=2, method="interpolate")
+    >>> sl.response(block, blocks.Ramp(), until=2).values
+    array([0. , 0. , 0. , 0.5, 1. ])
+    """
+
+    method: str = "hold"
+    degree: int = 1
+
+    def check(self) -> None:
+        super().check()
+        checks.choice("method", self.method, ["hold", "interpolate", "extrapolate"])
+        checks.whole("degree", self.degree, 1, MOST_DEGREE)
+        if self.method == "hold" and self.degree != 1:
+            raise ParameterError("a hold has no degree. Give method='extrapolate' or 'interpolate'.")
+
+    def expand(self, inputs: Mapping[str, Signal]) -> Mapping[str, Signal]:
+        count = 1 if self.method == "hold" else self.degree + 1
+        shift = -1.0 if self.method == "interpolate" else 0.0
+        recent = Recent(count, rate=self.from_rate, compiled=self.compiled)
+        curve = Polynomial(self.from_rate, count, shift, rate=self.to_rate, compiled=self.compiled)
+        return {"y": through(inputs["u"], recent, curve)}
+
+
+class Recent(Block):
+    """y holds each channel's last `count` samples, newest first. The first stands for earlier ones."""
+
+    count: int
+    u = Input()
+    y = Output(1, unit=SAME)
+
+    def output_widths(self, inputs: Mapping[str, int]) -> Mapping[str, int]:
+        return {"y": inputs["u"] * self.count}
+
+    def step(self) -> None:
+        for i in range(len(self.u)):
+            newest = i * self.count
+            for k in range(newest + self.count - 1, newest, -1):
+                self.y[k] = self.y[k - 1] if self.tick else self.u[i]
+            self.y[newest] = self.u[i]
+
+
+def lagrange(node: int, nodes: int, position: float) -> float:
+    """Return the weight at `position` of the sample at −`node`, among those at 0, −1, −2, …"""
+    weight = 1.0
+    for other in range(nodes):
+        if other != node:
+            weight *= (position + other) / (other - node)
+    return weight
+
+
+class Polynomial(Receiver):
+    """Follows the polynomial through the samples of a `Recent`, `shift` of their periods ahead."""
+
+    count: int
+    shift: float
+    y = Output(1, unit=SAME)
+
+    def output_widths(self, inputs: Mapping[str, int]) -> Mapping[str, int]:
+        return {"y": max(1, inputs["u"] // self.count)}
+
+    def output(self) -> None:
+        position = self.age() + self.shift
+        for i in range(len(self.y)):
+            newest = self.y[i] = self.u[i * self.count]
+            for node in range(1, self.count):
+                change = self.u[i * self.count + node] - newest
+                self.y[i] += lagrange(node, self.count, position) * change
