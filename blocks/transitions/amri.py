@@ -20,6 +20,8 @@ from shakeloop.solvers import checks
 
 MOST_STEPS = 100  # of lead or delay, in coarse periods
 MOST_POINTS = 16
+MOST_RATIO = 1024  # from fine to coarse, where the filter grows with it
+JOIN = 6  # the gap between two curves closes as this power of the time left: half in a ninth of it
 
 
 class AMRI(Transition):
@@ -55,6 +57,10 @@ class AMRI(Transition):
             checks.whole("terms", self.terms, 2, self.points)
         checks.whole("order", self.order, 2, MOST_POINTS)
         checks.whole("window", self.window, 2 * self.order, 10_000)
+        if self.from_rate > MOST_RATIO * self.to_rate:
+            raise ParameterError(
+                f"from_rate is more than {MOST_RATIO} times to_rate. Go down in two stages."
+            )
         longest = MOST_STEPS / min(self.from_rate, self.to_rate)
         if abs(self.lead) > longest:
             raise ParameterError(
@@ -150,5 +156,5 @@ class _Curve(Receiver):
                 reached = self.value(i, 1.0)
                 self.refit(i)
                 self.gap[i] = reached - self.value(i, 0.0) if self.seen[0] >= 0 else 0.0
-            self.y[i] = self.value(i, age) + self.gap[i] * remaining**3
+            self.y[i] = self.value(i, age) + self.gap[i] * remaining**JOIN
         self.seen[0] = self.tick

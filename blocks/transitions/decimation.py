@@ -11,10 +11,8 @@ import numpy as np
 from shakeloop.blocks.base import Block, Setup
 from shakeloop.blocks.fields import SAME, Output
 from shakeloop.blocks.transitions.polynomial import Polynomial, Recent, lagrange
-from shakeloop.errors import ParameterError
 
 DELAY = 2  # coarse periods
-MOST_RATIO = 1024
 _TAPER = 5.0  # of the Kaiser window
 _NODES = 4  # filtered values, between which a coarse tick is interpolated
 
@@ -22,11 +20,6 @@ _NODES = 4  # filtered values, between which a coarse tick is interpolated
 def decimator(from_rate: float, to_rate: float, compiled: bool | None) -> tuple[Block, Block]:
     """Return the two stages that give the filtered input as it was `DELAY` coarse periods ago."""
     ratio = float(from_rate / to_rate)
-    if ratio > MOST_RATIO:
-        raise ParameterError(
-            f"from_rate is {ratio:g} times to_rate, and the limit is {MOST_RATIO}. "
-            "Go down in two stages."
-        )
     half = math.floor(DELAY * ratio) - 1
     count = 2 * half + _NODES
     return (

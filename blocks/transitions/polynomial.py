@@ -34,7 +34,9 @@ class RateTransition(Transition):
         checks.choice("method", self.method, ["hold", "interpolate", "extrapolate"])
         checks.whole("degree", self.degree, 1, MOST_DEGREE)
         if self.method == "hold" and self.degree != 1:
-            raise ParameterError("a hold has no degree. Give method='extrapolate' or 'interpolate'.")
+            raise ParameterError(
+                "a hold has no degree. Give method='extrapolate' or 'interpolate'."
+            )
 
     def expand(self, inputs: Mapping[str, Signal]) -> Mapping[str, Signal]:
         count = 1 if self.method == "hold" else self.degree + 1

@@ -13,9 +13,9 @@ from shakeloop.blocks.nonlinear import clamp
 from shakeloop.solvers import lu
 
 FADE = 0.7  # of the size of recent prediction errors, at each sample
-JUMP = 10.0  # an error this many times the recent ones is taken for a step in the signal
+JUMP = 30.0  # an error this many times the recent ones is taken for a step in the signal
 REACH = 3.0  # no predicted increment is more than this many times the largest in the window
-RESOLUTION = 1e-9  # errors below this share of the largest increment are rounding
+RESOLUTION = 1e-6  # of the largest increment; a closer fit follows rounding, and may diverge
 SILENCE = 1e-140  # below this, the square of a weight could overflow
 RIDGE = 1e-13  # a pure tone fixes only two coefficients
 
