@@ -1,4 +1,4 @@
-"""Times the benchmark's loop in shakeloop and in its peers, and checks that the answers agree."""
+"""Takes the CPU time of the benchmark's loop here and in the peers, and checks that they agree."""
 
 from __future__ import annotations
 
@@ -25,9 +25,9 @@ History = tuple[np.ndarray, np.ndarray]
 def best_of(runs: int, run: Callable[[], History]) -> tuple[float, History]:
     seconds = []
     for _ in range(runs):
-        started = time.perf_counter()
+        started = time.process_time()
         history = run()
-        seconds.append(time.perf_counter() - started)
+        seconds.append(time.process_time() - started)
     return min(seconds), history
 
 

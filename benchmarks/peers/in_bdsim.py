@@ -46,7 +46,7 @@ def prepare(until: float) -> Callable[[], tuple[np.ndarray, np.ndarray]]:
 
     def run() -> tuple[np.ndarray, np.ndarray]:
         tuned = {"solver": "RK23", "solver_args": {"first_step": loop.STEP}}
-        out = sim.run(bd, T=until, watch=[numerical], **tuned)
+        out = sim.run(bd, T=until // loop.STEP * loop.STEP, watch=[numerical], **tuned)
         return out.t, np.ravel(out.y)
 
     return run

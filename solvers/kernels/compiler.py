@@ -25,7 +25,7 @@ from numba.core.typed_passes import NativeLowering
 from numba.core.untyped_passes import InlineClosureLikes
 
 from shakeloop.solvers.kernels import machine
-from shakeloop.solvers.kernels.intrinsics import COMPILED_FORMS, WORD, fields_type, unpack
+from shakeloop.solvers.kernels.intrinsics import COMPILED_FORMS, WORD, FieldsType, unpack
 from shakeloop.solvers.kernels.reach import NotCompilable, own_function
 from shakeloop.solvers.kernels.rewriting import Rewrite
 from shakeloop.solvers.kernels.tables import Slot
@@ -38,7 +38,7 @@ def compile_kernel(
     constants: Mapping[str, Any],
     bounds_checks: bool,
 ) -> machine.Code:
-    fields = fields_type(name, slots)
+    fields = FieldsType(name, slots)
     with global_compiler_lock, warnings.catch_warnings(action="ignore", category=NumbaWarning):
         dispatcher = _Unit(name, constants, bounds_checks).jit(kernel)
         try:

@@ -8,7 +8,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic, lower_getattr_generic, models, overload, register_model
 
 from shakeloop.solvers.kernels import primitives
 from shakeloop.solvers.kernels.tables import Slot
@@ -17,22 +18,42 @@ WORD = ir.IntType(64)
 ELEMENTS = {"f": types.float64, "i": types.int64, "b": types.boolean}
 
 
-def fields_type(name: str, slots: tuple[Slot, ...]) -> Any:
-    """Return the type of a kernel's `self`."""
-    members = [
-        types.Array(ELEMENTS[s.kind], s.ndim, "C", readonly=not s.writeable)
-        if s.ndim
-        else ELEMENTS[s.kind]
-        for s in slots
-    ]
-    return types.NamedTuple(members, type(name, (tuple,), {"_fields": [s.name for s in slots]}))
+class FieldsType(types.Type):
+    """A kernel's `self`: a pointer to its fields, so that a call of a method passes one word."""
+
+    def __init__(self, name: str, slots: tuple[Slot, ...]) -> None:
+        super().__init__(name)
+        self.members = {
+            s.name: types.Array(ELEMENTS[s.kind], s.ndim, "C", readonly=not s.writeable)
+            if s.ndim
+            else ELEMENTS[s.kind]
+            for s in slots
+        }
+        self.record = types.Tuple(list(self.members.values()))
+
+
+register_model(FieldsType)(models.OpaqueModel)
+
+
+@infer_getattr
+class _FieldTypes(AttributeTemplate):
+    key = FieldsType
+
+    def generic_resolve(self, fields: FieldsType, name: str) -> Any:
+        return fields.members.get(name)
+
+
+@lower_getattr_generic(FieldsType)
+def _load_field(context: Any, builder: Any, fields: FieldsType, pointer: Any, name: str) -> Any:
+    record = builder.bitcast(pointer, context.get_value_type(fields.record).as_pointer())
+    return builder.load(cgutils.gep_inbounds(builder, record, 0, list(fields.members).index(name)))
 
 
 def unpack(context: Any, builder: Any, table: Any, slots: tuple[Slot, ...], fields: Any) -> Any:
     """Generate the code that turns a table, as `tables.pack` writes it, into a `self`."""
     values = []
     position = 1
-    for slot, member in zip(slots, fields, strict=True):
+    for slot, member in zip(slots, fields.record, strict=True):
         words = range(position, position + 1 + slot.ndim)
         word, *shape = (builder.load(cgutils.gep(builder, table, k)) for k in words)
         position = words.stop
@@ -45,7 +66,8 @@ def unpack(context: Any, builder: Any, table: Any, slots: tuple[Slot, ...], fiel
             values.append(builder.bitcast(word, ir.DoubleType()))
         else:
             values.append(word if slot.kind == "i" else builder.icmp_signed("!=", word, WORD(0)))
-    return context.make_tuple(builder, fields, values)
+    record = cgutils.alloca_once_value(builder, context.make_tuple(builder, fields.record, values))
+    return builder.bitcast(record, cgutils.voidptr_t)
 
 
 def _array(context: Any, builder: Any, kind: Any, address: Any, shape: list[Any]) -> Any:
