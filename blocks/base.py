@@ -28,6 +28,7 @@ KERNELS = (
     "arrive",
     "crossing",
     "on_crossing",
+    "mode",
     "finish",
 )
 
@@ -41,6 +42,7 @@ class Setup:
     dt: float  # the period of its clock in s, or 0 without one
     until: float
     instant_rate: float  # scheduled instants a second, over all clocks
+    mode: Any = None  # what its `mode` kernel last returned
 
 
 @dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
@@ -99,6 +101,8 @@ class Block(_Parameters):
     - `commit` is an `update` that needs no clock: it follows every instant.
     - `arrive` follows every solver step, and sees inputs as they are just before any jump.
     - `crossing` sets the `Guard` fields, and `on_crossing` changes states when one has risen.
+    - `mode` runs as Python when a kernel has halted the run. If what it returns has changed,
+      `linear` is asked again, so a block that is linear piece by piece is stepped exactly.
     - `finish` runs as Python when a result is made. What it returns goes in `result.reports`.
 
     With a `rate` in Hz, the block is sampled at `offset` + k / `rate`. `compiled=False` runs its

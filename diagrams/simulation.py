@@ -66,6 +66,7 @@ class Simulation:
         self._options = options
         self._progress = progress
         self._given = dict(parameters)
+        self._modes: dict[str, Any] = {}
         wanted = self._find(parameters)
         self._parameters = _merged({}, wanted)
         analysis = Analysis(diagram, self._parameters, options)
@@ -261,7 +262,17 @@ class Simulation:
                         self._result(reports=False),
                     )
                     raise self._failure
+        if (modes := self._ask("mode")) != self._modes:
+            self._modes = modes
+            self._plan = self._replan(self._parameters)
         self._apply(wanted)
+
+    def _ask(self, role: str) -> dict[str, Any]:
+        """Run each block's kernel of this role as Python, and return what is not None."""
+        plan = self._plan
+        calls = {n.name: plan.binder.call(n, role) for n in plan.nodes if role in n.kernels}
+        returned = {name: call.kernel(View(call.fields)) for name, call in calls.items()}
+        return {name: value for name, value in returned.items() if value is not None}
 
     def _find(self, values: Mapping[str, Any]) -> Changes:
         return [(changes.find(self._diagram, name), value) for name, value in values.items()]
@@ -274,7 +285,7 @@ class Simulation:
         self._set_states(wanted)
 
     def _replan(self, parameters: Parameters) -> Plan:
-        analysis = Analysis(self._diagram, parameters, self._options)
+        analysis = Analysis(self._diagram, parameters, self._options, self._modes)
         for schedule in analysis.schedules.keys() - self._timeline.rows.keys():
             raise DiagramError(
                 f"The change alters the rate or the times of {analysis.schedules[schedule]}, "
@@ -302,9 +313,6 @@ class Simulation:
 
     def _result(self, *, reports: bool = True) -> Result:
         plan = self._plan
-        finishing = [node for node in plan.nodes if reports and "finish" in node.kernels]
-        calls = {node.name: plan.binder.call(node, "finish") for node in finishing}
-        returned = {name: call.kernel(View(call.fields)) for name, call in calls.items()}
         return Result(
             logs=self._logs.so_far(copy=not self.finished),
             end_time=self.time,
@@ -313,7 +321,7 @@ class Simulation:
             parameters=self._given,
             events={name: list(times) for name, times in self._events.items()},
             stopped=self._stopped,
-            reports={name: report for name, report in returned.items() if report is not None},
+            reports=self._ask("finish") if reports else {},
             run_seconds=self._seconds,
         )
 

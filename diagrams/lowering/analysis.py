@@ -49,8 +49,13 @@ class Analysis:
     """A diagram's nodes with their widths, timing and order, and the schedules of its run."""
 
     def __init__(
-        self, diagram: Wiring, parameters: Mapping[str, Mapping[Path, Any]], options: Options
+        self,
+        diagram: Wiring,
+        parameters: Mapping[str, Mapping[Path, Any]],
+        options: Options,
+        modes: Mapping[str, Any] | None = None,
     ) -> None:
+        self.modes = modes or {}
         self.netlist = Netlist(diagram, parameters)
         self.nodes = self.netlist.nodes
         flow = widths.Flow(self.nodes)
@@ -95,7 +100,8 @@ class Analysis:
         until, instant_rate = float(self.until), float(rate)
         for node in self.nodes:
             dt = float(node.timing.period) if isinstance(node.timing, Clock) else 0.0
-            node.setup = Setup(node.width, node.widths, dt, until, instant_rate)
+            mode = self.modes.get(node.name)
+            node.setup = Setup(node.width, node.widths, dt, until, instant_rate, mode)
             try:
                 node.prepared = dict(node.block.prepare(node.setup))
             except ParameterError as error:

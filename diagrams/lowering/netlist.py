@@ -36,6 +36,7 @@ _OPERATIONS: dict[str, Callable[[Any], Block]] = {
     "unit": lambda unit: routing.Select(unit=unit),
     "join": lambda _: routing.Join(),
     "choose": lambda _: routing.Choose(),
+    "block": lambda block: block,  # a stage of a composite block
 }
 
 
