@@ -17,8 +17,14 @@ from shakeloop.records.record import Record, Selection, listing, select
 from shakeloop.records.units import Unit
 from shakeloop.solvers import checks
 
-_FORMATS = ("text",)
+# Binary formats come first, so that they are never decoded as text.
+_FORMATS = ("matlab", "tdms", "seismic", "uff", "cosmos", "csmip", "smc", "knet", "esm", "peer")
+_KINEMATIC = {"acceleration", "velocity", "displacement"}
 LAYOUTS = ("columns", "wrapped")
+
+
+class UnstatedUnits(RecordError):
+    """Neither the file nor the user has given the units."""
 
 
 def read(
@@ -95,13 +101,20 @@ def read_channels(
             f"A sensitivity is the volts or counts for each one of {option('units')}. Give both, "
             "and not zero."
         )
-    source = _source(path, **options)
+    raw = sensitivity is not None or "counts" in (quantity, unit and unit.quantity)
+    if raw and options.get("inventory"):
+        raise ParameterError("An inventory gives the sensitivity. Leave out one or the other.")
+    source = _source(path, raw=raw, **options)
     found, format_name = _parse(source)
     for each in found:
         if sensitivity is not None:
             each.values, each.unit, each.quantity = each.values / sensitivity, unit, None
-        each.quantity = each.unit.quantity if each.unit else each.quantity
-    chosen = _choose(source, found, quantity or (unit and unit.quantity), channel)
+        _take_quantity_from_units(source, each)
+    if channel is None:
+        _refuse_faults(found, others=any(each.fault is None for each in found))
+    chosen = _choose(source, found, quantity or (unit.quantity if unit else None), channel)
+    _refuse_faults(chosen, others=False)
+    _align(source, chosen)
     _ask_for_the_rest(source, chosen, unit, quantity)
     return [_settled(source, each, unit, format_name) for each in chosen]
 
@@ -146,7 +159,9 @@ def _parse(source: Source) -> tuple[list[Channel], str]:
             )
         if not size:
             raise source.error("the file is empty.")
-        readers = (importlib.import_module(f"{__package__}.formats.{name}") for name in _FORMATS)
+        readers = (
+            importlib.import_module(f"{__package__}.formats.{name}") for name in (*_FORMATS, "text")
+        )
         reader = next(reader for reader in readers if reader.recognises(source))
         found = reader.read(source)
     except OSError as error:
@@ -154,6 +169,34 @@ def _parse(source: Source) -> tuple[list[Channel], str]:
     vars(source).pop("text", None)  # it is several times as large as the values
     source.check_size(sum(len(each.values) for each in found), len(found))
     return found, reader.NAME
+
+
+def _take_quantity_from_units(source: Source, channel: Channel) -> None:
+    if channel.unit is None:
+        return
+    if len({channel.quantity, channel.unit.quantity} & _KINEMATIC) == 2:
+        channel.fault = source.error(
+            f"channel {channel.name} is called {channel.quantity}, but has units of "
+            f"{channel.unit.name}. Give {option('units')} with {option('sensitivity', 1)}.",
+            channel.line,
+        )
+    channel.quantity = channel.unit.quantity
+
+
+def _refuse_faults(channels: Sequence[Channel], *, others: bool) -> None:
+    for each in channels:
+        if each.fault:
+            advice = f" Or choose a sound channel with {option('channel')}." if others else ""
+            raise RecordError(f"{each.fault}{advice}")
+
+
+def _align(source: Source, chosen: Sequence[Channel]) -> None:
+    """Put channels that begin at different times on one clock, to the nearest sample."""
+    first = min(each.start for each in chosen)
+    for each in chosen:
+        if each.dt and (late := round((each.start - first) / each.dt)):
+            source.check_size(late * len(chosen))
+            each.values = np.pad(each.values, (late, 0))
 
 
 def _choose(
@@ -169,6 +212,7 @@ def _choose(
     if quantity and held and quantity not in held and all(each.quantity for each in found):
         if held <= {"voltage", "counts"}:
             advice = f"Give the sensor's {option('sensitivity')} with {option('units')}"
+            advice += f", or its StationXML as {option('inventory')}" * (held == {"counts"})
         else:
             advice = f"To read it as that, give {option('quantity', found[0].quantity)}"
         message = f"it holds {' and '.join(sorted(map(str, held)))}, not {quantity}. {advice}."
@@ -207,11 +251,12 @@ def _ask_for_the_rest(
         else:
             missing["units"] = f"{option('units')}, such as {usual}"
     if missing:
-        raise source.error(
+        error = source.error(
             f"the file states no {' and no '.join(missing)}. "
             f"Give {' and '.join(missing.values())}.",
             (bare or chosen)[0].line,
         )
+        raise UnstatedUnits(str(error)) if unit is None and bare else error
 
 
 def _settled(source: Source, channel: Channel, given: Unit | None, format_name: str) -> Record:

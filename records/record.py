@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -136,8 +137,12 @@ def select(names: Sequence[str], which: Selection, owner: str) -> list[int]:
 
 
 def _matches(names: Sequence[str], text: str) -> list[int]:
-    same = [k for k, name in enumerate(names) if name == text]
-    return same or [k for k, name in enumerate(names) if name.casefold() == text.casefold()]
+    """Return the names that equal the text or, failing that, have it as a word."""
+    patterns = [re.escape(text), f"(?i){re.escape(text)}"]
+    if text and not text.isdecimal():
+        patterns.append(rf"(?i)(.*[\W_])?{re.escape(text)}([\W_].*)?")
+    found = ([k for k, name in enumerate(names) if re.fullmatch(p, name)] for p in patterns)
+    return next(filter(None, found), [])
 
 
 def listing(names: Sequence[str]) -> str:

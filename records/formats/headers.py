@@ -16,7 +16,7 @@ _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "m
 _SECONDS |= {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
 _TIME = r"t|(?:elapsed[ _]?|rel(?:ative)?[ _]?)?time(?:[ _]?stamps?)?|tiempo|tempo|temps|zeit"
 _COUNTER = r"|#|n|no\.?|index|idx|samples?|step|row|unnamed: 0"
-_BRACKETED = re.compile(r"(.*?)[\s_]*[(\[]\s*(?:in )?(.*?)\s*[)\]]")
+_BRACKETED = re.compile(r"(.*?)[\s_]*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]")
 _IS = r"""[\s"]*(?:[(\[](?P<before>\w+)[)\]])?[\s"]*(?:[=:,;]|is|of)?[\s",;]*"""
 _STEP = (
     r"\b(?:dt|delta[ _]?t|time[ _]?(?:step|increment|interval)|sampl\w+[ _](?:interval|period)|"
@@ -71,8 +71,8 @@ def label(text: str) -> Label:
     if match := _BRACKETED.fullmatch(text):
         name, inside = match.groups()
         unit, seconds = units.find(inside), _SECONDS.get(inside.lower())
-        # (N) beside (E) and (V) is a direction.
-        if inside.upper() in ("N", "V") and not re.search(r"(?i)force|load|shear|volt", name):
+        # (N) is as often north as newtons.
+        if inside.upper() == "N" and not re.search(r"(?i)force|load|shear|^f\d*$", name):
             unit = None
         if unit or seconds:
             return Label(name or text, unit, seconds)

@@ -100,8 +100,13 @@ def is_data(text: str) -> bool:
     )
 
 
-def read_rows(source: Source, first: Line, end: int | None = None) -> Rows:
-    """Read from a line up to an offset, or to the end. Text may follow the last row."""
+def read_rows(
+    source: Source, first: Line, end: int | None = None, field: int | None = None
+) -> Rows:
+    """Read from a line up to an offset, or to the end. Text may follow the last row.
+
+    `field` is the width of each value, where the format prescribes one.
+    """
     text = source.text
     end = len(text) if end is None else end
     commas = decimal_commas(text[first.start : min(end, first.start + HEAD)])
@@ -110,6 +115,7 @@ def read_rows(source: Source, first: Line, end: int | None = None) -> Rows:
     total = 0
     for line, chunk in _chunks(text, first, end):
         rows = plain(chunk, commas).split("\n")
+        rows = [_by_field(row.rstrip(), field) for row in rows] if field else rows
         part = None if trailer else _regular(rows, line)
         parts.append(part or _irregular(source, rows, line, trailer))
         total += len(parts[-1].values)
@@ -126,6 +132,13 @@ def read_rows(source: Source, first: Line, end: int | None = None) -> Rows:
     if end == len(text) and not trailer:
         found.cut = _ends_in_a_cut(plain(text[max(first.start, end - 4096) :], commas))
     return found
+
+
+def _by_field(row: str, field: int) -> str:
+    """Put spaces between the fields, unless an editor has moved them."""
+    fields = [row[k : k + field].lstrip() for k in range(0, len(row), field)]
+    parted = " ".join(fields)
+    return parted if len(row) % field == 0 and parted.split() == fields else row
 
 
 def _chunks(text: str, first: Line, end: int) -> Iterator[tuple[int, str]]:
@@ -192,12 +205,16 @@ def _gap(source: Source, word: str, line: int) -> Exception:
 
 def _ends_in_a_cut(tail: str) -> bool:
     """Whether the last value, with no line end after it, is shorter than all those above it."""
-    rows = [cells(row) for row in tail.split("\n")[1:] if row.strip()]
-    if tail[-1:].isspace() or len(rows) < 4:
+    lines = [line for line in tail.split("\n")[1:] if line.strip()]
+    if tail[-1:].isspace() or len(lines) < 9:
         return False
-    column = len(rows[-1]) - 1
-    *above, last = (len(row[column].partition(".")[2]) for row in rows if len(row) > column)
-    return len(above) > 2 and len(set(above)) == 1 and last < above[0]
+    column = len(cells(lines[-1])) - 1
+    words = [row[column] for row in map(cells, lines) if len(row) > column]
+    *above, last = (len(word.partition(".")[2]) for word in words)
+    if not any(above) and all(line.startswith(" ") for line in lines):  # aligned whole numbers
+        ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in lines]
+        *above, last = (row[min(column, len(row) - 1)] for row in ends)
+    return len(set(above)) == 1 and last < above[0]
 
 
 def counted(
@@ -223,7 +240,14 @@ def counted(
     return found
 
 
-def series(source: Source, first: Line, stated: int, line: int, end: int | None = None) -> Array:
+def series(
+    source: Source,
+    first: Line,
+    stated: int,
+    line: int,
+    end: int | None = None,
+    field: int | None = None,
+) -> Array:
     """Read the wrapped rows of one series, whose count is stated on `line`."""
-    rows = read_rows(source, first, end)
+    rows = read_rows(source, first, end, field)
     return rows.values[: counted(source, rows, stated, line)]

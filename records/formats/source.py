@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import importlib.util
 import re
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -29,6 +32,8 @@ class Channel:
     unit: Unit | None = None
     quantity: str | None = None
     line: int | None = None  # where the units are stated, or would be
+    start: float = 0.0  # s, on a clock that all the file's channels share
+    fault: RecordError | None = None  # why it cannot be used
 
 
 class Line(NamedTuple):
@@ -49,6 +54,8 @@ class Source:
     skip: int = 0
     resample: bool = False
     inventory: Path | None = None
+    raw: bool = False  # whether counts are to stay counts
+    _counted: tuple[int, int] = (0, 0)  # an offset, and the lines before it
 
     @cached_property
     def magic(self) -> bytes:
@@ -67,12 +74,27 @@ class Source:
         """Find a pattern near the top of the file, in any case."""
         return re.compile(pattern, re.IGNORECASE | re.MULTILINE).search(self.text, 0, HEAD)
 
+    def require(self, pattern: str, name: str) -> tuple[re.Match[str], Line]:
+        """Find a line that the header must have."""
+        if (match := self.search(pattern)) is None:
+            raise self.error(f"the header has no readable {name!r}. It is truncated or damaged.")
+        return match, self.line_at(match.start())
+
+    def filled_line(self, start: int) -> Line:
+        """Return the first line from an offset on that is not blank, or an empty one at the end."""
+        for line in self.lines(start):
+            if line.text.strip(" \t,;"):
+                return line
+        return Line(self.text.count("\n"), "", len(self.text), len(self.text))
+
     def line_at(self, offset: int) -> Line:
         return next(self.lines(self.text.rfind("\n", 0, offset) + 1))
 
     def lines(self, start: int = 0) -> Iterator[Line]:
         """Yield the lines from an offset on."""
-        number = self.text.count("\n", 0, start)
+        offset, number = self._counted if self._counted[0] <= start else (0, 0)
+        number += self.text.count("\n", offset, start)
+        self._counted = start, number
         while start < len(self.text):
             end = self.text.find("\n", start) + 1 or len(self.text)
             number += 1
@@ -81,6 +103,21 @@ class Source:
 
     def error(self, message: str, line: int | None = None) -> RecordError:
         return RecordError(f"{self.path.name}{f', line {line}' if line else ''}: {message}")
+
+    @contextmanager
+    def through(self, library: str, kind: str, extra: str = "") -> Iterator[None]:
+        """Turn whatever another library raises on a damaged file into a RecordError."""
+        if importlib.util.find_spec(library) is None:
+            raise self.error(f"{kind} is read by {library}: pip install 'shakeloop[{extra}]'.")
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                yield
+        except RecordError:
+            raise
+        except Exception as error:
+            cause = " ".join(str(error).split())[:200] or type(error).__name__
+            raise self.error(f"it is truncated, damaged or not {kind} ({cause}).") from None
 
     def check_size(self, values: int, channels: int = 1) -> None:
         for count, most, what in (

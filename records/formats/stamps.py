@@ -83,10 +83,17 @@ def _step(times: Array) -> float | None:
             return None
     noise = 4 * float(np.spacing(np.abs(times).max()))
     slack = max((min(4 * spread, 0.3 * mean) + noise) / spans, 1e-13 * mean)
-    candidates = (Fraction(mean).limit_denominator(2**bits) for bits in range(64))
-    simplest = next((c for c in candidates if abs(c - mean) <= slack), mean)
-    decimal = float(f"{mean:.2g}")
-    return decimal if abs(decimal - mean) <= slack / 4 else float(simplest)
+    return simplest(mean, slack)
+
+
+def simplest(step: float, slack: float) -> float:
+    """Return a round step, or else a simple fraction, within `slack`. Clocks need one."""
+    if not 0 < step < np.inf:
+        return step
+    if abs((decimal := float(f"{step:.2g}")) - step) <= slack / 4:
+        return decimal
+    fractions = (Fraction(step).limit_denominator(2**bits) for bits in range(64))
+    return float(next((each for each in fractions if abs(each - step) <= slack), step))
 
 
 def _last_digit(times: Array) -> float:
