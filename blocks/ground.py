@@ -31,6 +31,7 @@ class GroundMotion(PiecewiseLinear):
                 f"record must be a Record, not a {type(self.record).__name__}. "
                 "Use sl.records.read(path), or sl.records.Record(values, dt)."
             )
+        self.record._ground("A ground motion")
 
     @cached_property
     def samples(self) -> np.ndarray:

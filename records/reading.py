@@ -12,8 +12,9 @@ import numpy as np
 
 from shakeloop.errors import ParameterError, RecordError
 from shakeloop.records import units as unit_table
+from shakeloop.records.channels import Selection, listing, select
 from shakeloop.records.formats.source import MOST_BYTES, Channel, Source, option
-from shakeloop.records.record import Record, Selection, listing, select
+from shakeloop.records.record import Record
 from shakeloop.records.units import Unit
 from shakeloop.solvers import checks
 
@@ -210,11 +211,10 @@ def _choose(
             raise source.error(f"those channels hold different quantities: {_contents(found)}.")
     held = {each.quantity for each in found} - {None}
     if quantity and held and quantity not in held and all(each.quantity for each in found):
+        advice = f"To read it as it is, give {option('quantity', found[0].quantity)}"
         if held <= {"voltage", "counts"}:
-            advice = f"Give the sensor's {option('sensitivity')} with {option('units')}"
+            advice += f". To convert it, give {option('sensitivity')} with {option('units')}"
             advice += f", or its StationXML as {option('inventory')}" * (held == {"counts"})
-        else:
-            advice = f"To read it as that, give {option('quantity', found[0].quantity)}"
         message = f"it holds {' and '.join(sorted(map(str, held)))}, not {quantity}. {advice}."
         raise source.error(message, found[0].line)
     if quantity is None and len(held) > 1:

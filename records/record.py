@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shakeloop.errors import ParameterError, RecordError
+from shakeloop.records import processing, spectra
 from shakeloop.records import units as unit_table
+from shakeloop.records.channels import Selection, select
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 
-Selection = int | str | Sequence[int | str]
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shakeloop.figures import File
+
+_DERIVATIVES = {"displacement": 0, "velocity": 1, "acceleration": 2}
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -109,43 +114,183 @@ class Record:
         array([0., 1., 2., 0., 0.])
         """
         ends = checks.non_negative("before", before), checks.non_negative("after", after)
+        processing.check_length(len(self.values) + sum(ends) / self.dt, len(self.channels))
         rows = [tuple(round(seconds / self.dt) for seconds in ends), (0, 0)]
         return self._with(np.pad(self.values, rows[: self.values.ndim]))
+
+    def trimmed(self, start: float = 0.0, end: float | None = None) -> Record:
+        """Return the samples from `start` to `end` (s), with time counted from the first.
+
+        >>> sl.records.Record([1, 2, 3, 4], dt=0.1).trimmed(0.1, 0.2).values
+        array([2., 3.])
+        """
+        end = self.duration if end is None else checks.non_negative("end (s)", end)
+        first = int(np.ceil(checks.non_negative("start (s)", start) / self.dt - 1e-6))
+        values = self.values[first : int(min(end, self.duration) / self.dt + 1e-6) + 1]
+        if len(values) < 2:
+            raise ParameterError(
+                f"From {start:g} to {end:g} s there are fewer than two samples. The record lasts "
+                f"{self.duration:g} s."
+            )
+        return self._with(values)
+
+    def scaled(
+        self,
+        factor: float | None = None,
+        *,
+        peak: float | None = None,
+        pseudo_acceleration: float | None = None,
+        period: float | None = None,
+        damping: float = 0.05,
+    ) -> Record:
+        """Scale by a `factor`, to a `peak`, or to a `pseudo_acceleration` at a `period`, all in SI.
+
+        All channels get one factor, and the largest meets the target.
+
+        >>> quake = sl.records.el_centro().scaled(pseudo_acceleration=5, period=1)
+        >>> quake.spectrum(1).pseudo_acceleration
+        array([5.])
+        """
+        targets = sum(each is not None for each in (factor, peak, pseudo_acceleration))
+        if targets != 1 or (period is None) != (pseudo_acceleration is None):
+            raise ParameterError("Give one of factor, peak, or pseudo_acceleration with period.")
+        if factor is not None:
+            return self._with(self.values * checks.number("factor", factor))
+        if not self.peak:
+            raise ParameterError("The record is all zeros, so no factor can meet a target.")
+        if peak is not None:
+            return self._with(self.values / self.peak * checks.positive("peak", peak))
+        spectrum = self.spectrum(checks.non_negative("period (s)", period), damping=damping)
+        target = checks.positive("pseudo_acceleration", pseudo_acceleration)
+        return self.scaled(target / spectrum.pseudo_acceleration.max())
+
+    def baseline_corrected(self, degree: int = 2) -> Record:
+        """Subtract a polynomial in time: for an acceleration, that which leaves the least mean
+        square velocity, and otherwise the least-squares fit.
+
+        >>> tilted = sl.records.Record(0.1 + np.zeros(100), dt=0.01)
+        >>> tilted.baseline_corrected(0).displacement().peak < 1e-12
+        True
+        """
+        by_integral = self.quantity == "acceleration"
+        return self._with(processing.without_baseline(self.values, degree, by_integral=by_integral))
+
+    def filtered(
+        self, *, highpass: float | None = None, lowpass: float | None = None, order: int = 4
+    ) -> Record:
+        """Filter without shifting phase. The gain is 1 / (1 + (f / lowpass)^(2 order)), and its
+        mirror image about `highpass`, so one half at a corner (Hz).
+
+        >>> sine = sl.records.chirp(5, 5, duration=10)
+        >>> round(sine.filtered(lowpass=5).trimmed(4, 6).peak, 3)
+        0.5
+        """
+        return self._with(processing.filtered(self.values, self.dt, highpass, lowpass, order))
+
+    def resampled(self, dt: float, *, keep_peak: bool = True) -> Record:
+        """Interpolate linearly at a new step (s), with a filter against aliasing if it is longer.
+
+        The new instants may miss the peak, so the nearest takes its value, in each channel.
+
+        >>> quake = sl.records.el_centro()
+        >>> quake.resampled(1 / 256).peak == quake.peak
+        True
+        """
+        values = processing.resampled(self.values, self.dt, dt, keep_peak=keep_peak)
+        return self._with(values, dt=dt)
+
+    def acceleration(self) -> Record:
+        """Return the acceleration, in m/s², by central differences where it is not recorded.
+
+        >>> sl.records.Record([0, 1, 4, 9], dt=1, units="m").acceleration().values
+        array([2., 2., 2., 2.])
+        """
+        return self._as("acceleration")
+
+    def velocity(self) -> Record:
+        """Return the velocity, in m/s. An acceleration is integrated from rest.
+
+        >>> sl.records.Record([0, 2, 4], dt=1).velocity().values
+        array([0., 1., 4.])
+        """
+        return self._as("velocity")
+
+    def displacement(self) -> Record:
+        """Return the displacement, in m, integrated exactly for samples joined by lines.
+
+        >>> sl.records.Record([0, 6, 12], dt=1).displacement().values
+        array([0., 1., 8.])
+        """
+        return self._as("displacement")
+
+    def arias_intensity(self) -> Any:
+        """Return π / 2g ∫ a² dt, in m/s: a float, or an array with one for each channel.
+
+        >>> round(sl.records.el_centro().arias_intensity(), 2)
+        1.8
+        """
+        squares = self._ground("Arias intensity") ** 2
+        return np.pi / (2 * unit_table.GRAVITY) * np.trapezoid(squares, dx=self.dt, axis=0)
+
+    def significant_duration(self, start: float = 0.05, end: float = 0.95) -> Any:
+        """Return the time (s) between two fractions of the Arias intensity, for each channel.
+
+        >>> round(sl.records.el_centro().significant_duration(), 1)
+        23.8
+        """
+        if not checks.non_negative("start", start) < checks.number("end", end) <= 1:
+            raise ParameterError("start and end are rising fractions, such as 0.05 and 0.95.")
+        build_up = processing.integral(self._ground("A significant duration") ** 2, self.dt)
+        return np.apply_along_axis(processing.rise_time, 0, build_up, self.dt, start, end)[()]
+
+    def spectrum(
+        self, periods: Any = None, *, damping: float = 0.05, samples_per_period: int = 20
+    ) -> spectra.Spectrum:
+        """Return the elastic response spectra at `periods` (s), by default 200 from 0.02 to 10.
+
+        Peaks are sought at the record's samples, between them where a period has fewer than
+        `samples_per_period`, and in the free vibration after the end.
+
+        >>> sl.records.el_centro().spectrum(2).displacement
+        array([0.1364])
+        """
+        ground, names = self._ground("A spectrum"), {"name": self.name, "channels": self.channels}
+        return spectra.spectrum(ground, self.dt, periods, damping, samples_per_period, **names)
+
+    def plot(self, file: File = None) -> Figure:
+        """Plot each channel against time, or one acceleration with its two integrals.
+
+        >>> figure = sl.records.el_centro().plot("el-centro.png")
+        """
+        from shakeloop.records.plotting import plot_record
+
+        return plot_record(self, file)
+
+    def _as(self, quantity: str) -> Record:
+        if self.quantity not in _DERIVATIVES:
+            raise RecordError(f"A record of {self.quantity} has no {quantity}.")
+        order = _DERIVATIVES[quantity] - _DERIVATIVES[self.quantity]
+        if order == 0:
+            return self
+        if order > 0:
+            return self._with(processing.derivative(self.values, self.dt, order), quantity=quantity)
+        integrate = processing.integral if order == -1 else processing.second_integral
+        return self._with(integrate(self.values, self.dt), quantity=quantity)
+
+    def _ground(self, use: str) -> Array:
+        """Return the values, for a use that needs accelerations."""
+        if self.quantity != "acceleration":
+            cure = (
+                "Differentiate it with .acceleration(), or read the acceleration's file"
+                if self.quantity in _DERIVATIVES
+                else "Read it with the sensor's sensitivity= and units="
+            )
+            raise RecordError(
+                f"{use} needs an acceleration, but {self.source or 'the record'} holds "
+                f"{self.quantity}. {cure}."
+            )
+        return self.values
 
     def _with(self, values: Array, **changes: Any) -> Record:
         kept = {key: value for key, value in vars(self).items() if key != "values"}
         return Record(values, **kept | changes)
-
-
-def select(names: Sequence[str], which: Selection, owner: str) -> list[int]:
-    """Return the indices of channels given by name, in any case, or by number from 1."""
-    chosen = []
-    for item in [which] if isinstance(which, str) or not np.iterable(which) else which:
-        text = str(item).strip()
-        found = [] if isinstance(item, Integral) else _matches(names, text)
-        if not found and text.isdecimal() and 1 <= int(text) <= len(names):
-            found = [int(text) - 1]
-        if len(found) != 1:
-            raise RecordError(
-                f"{owner} has {'more than one' if found else 'no'} channel {item!r}. "
-                f"Give a name, or a number from 1: {listing(names)}."
-            )
-        chosen += found
-    if not chosen:
-        raise ParameterError(f"Give at least one channel: {listing(names)}.")
-    return chosen
-
-
-def _matches(names: Sequence[str], text: str) -> list[int]:
-    """Return the names that equal the text or, failing that, have it as a word."""
-    patterns = [re.escape(text), f"(?i){re.escape(text)}"]
-    if text and not text.isdecimal():
-        patterns.append(rf"(?i)(.*[\W_])?{re.escape(text)}([\W_].*)?")
-    found = ([k for k, name in enumerate(names) if re.fullmatch(p, name)] for p in patterns)
-    return next(filter(None, found), [])
-
-
-def listing(names: Sequence[str]) -> str:
-    """Return channels as a user may choose them, for a message."""
-    shown = [n if n == str(k) else f"{k} ({n})" for k, n in enumerate(names[:24], 1)]
-    return ", ".join(shown) + (", …" if len(names) > 24 else "")

@@ -7,6 +7,7 @@ from importlib import resources
 import numpy as np
 
 from shakeloop.errors import ParameterError
+from shakeloop.records.processing import check_length
 from shakeloop.records.record import Record
 from shakeloop.solvers import checks
 
@@ -37,6 +38,6 @@ def chirp(
     end = checks.non_negative("end_frequency", end_frequency)
     if max(start, end) * checks.positive("dt", dt) >= 0.5:
         raise ParameterError(f"dt must be below {0.5 / max(start, end):g} s for these frequencies.")
-    time = np.arange(round(checks.positive("duration", duration) / dt) + 1) * dt
+    time = np.arange(check_length(np.round(checks.positive("duration", duration) / dt) + 1)) * dt
     cycles = (start + (end - start) * time / (2 * duration)) * time
     return Record(amplitude * np.sin(2 * np.pi * cycles), dt, name=f"chirp {start:g}–{end:g} Hz")

@@ -12,7 +12,8 @@ import click
 
 from shakeloop.errors import ShakeloopError
 from shakeloop.records import reading, units
-from shakeloop.records.record import Record, listing
+from shakeloop.records.channels import listing
+from shakeloop.records.record import Record
 from shakeloop.solvers import checks
 
 PLOTS = Path("shakeloop-plots")

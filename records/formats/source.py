@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shakeloop.errors import RecordError
+from shakeloop.records.processing import MOST_VALUES
 from shakeloop.records.units import Unit
 from shakeloop.solvers.checks import Array
 
 MOST_BYTES = 2**30
-MOST_VALUES = 100_000_000
 MOST_CHANNELS = 4096
 HEAD = 2**16  # the characters by which a format is recognised
 

@@ -1,0 +1,107 @@
+"""Random ground motions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.records.processing import check_length
+from shakeloop.records.record import Record
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+
+Envelope = tuple[float, float] | Callable[[Array], Array] | None
+
+
+def white_noise(
+    duration: float = 30.0,
+    dt: float = 0.01,
+    *,
+    intensity: float = 0.005,
+    envelope: Envelope = None,
+    seed: int = 0,
+) -> Record:
+    """Return independent normal accelerations of variance 2π S₀ / dt, for `duration` (s).
+
+    `intensity` is S₀, the two-sided power spectral density per rad/s, in m²/s³. The `envelope` is
+    as for `kanai_tajimi`.
+
+    >>> noise = sl.records.white_noise(1000, intensity=0.01 / (2 * np.pi))
+    >>> round(noise.values.std(), 2)
+    1.0
+    """
+    return _enveloped(_noise(duration, dt, intensity, seed), dt, envelope, "white noise")
+
+
+def kanai_tajimi(
+    duration: float = 30.0,
+    dt: float = 0.01,
+    *,
+    intensity: float = 0.005,
+    frequency: float = 2.5,
+    damping: float = 0.6,
+    highpass: float | None = None,
+    envelope: Envelope = (0.1, 0.4),
+    seed: int = 0,
+) -> Record:
+    """Return white noise at the bedrock as a layer of soil passes it on, times an envelope.
+
+    S(f) = S₀ (1 + 4ζ²r²) / ((1 − r²)² + 4ζ²r²), with r = f / `frequency`, up to half the rate.
+
+    Args:
+        duration: In s.
+        dt: The step, in s.
+        intensity: S₀, two-sided and per rad/s, in m²/s³.
+        frequency: Of the soil, in Hz.
+        damping: ζ, of the soil.
+        highpass: The corner (Hz) of Clough and Penzien's second filter, which has the same
+            damping and bounds the ground's displacement.
+        envelope: The fractions of the duration between which the motion is at full strength. It
+            grows as t² before, and decays exponentially to 5 % after. Or a function of the times
+            (s), or None for a stationary motion.
+        seed: The same seed gives the same motion.
+
+    >>> sl.records.kanai_tajimi(20, seed=1).scaled(peak=3)
+    <Record 'Kanai-Tajimi': acceleration, 2001 samples at 0.01 s, peak 3 m/s²>
+    """
+    noise = _noise(duration, dt, intensity, seed)
+    if checks.positive("frequency (Hz)", frequency) >= 0.5 / dt:
+        raise ParameterError(f"frequency, in Hz, must be below half the rate, {0.5 / dt:g} Hz.")
+    if checks.positive("damping", damping) > 2:
+        raise ParameterError(f"damping is a fraction, such as 0.6, not {damping}.")
+    hertz = np.fft.rfftfreq(len(noise), dt)
+    s = 1j * hertz / frequency
+    gain = (1 + 2 * damping * s) / (1 + 2 * damping * s + s**2)
+    if highpass is not None:
+        s = 1j * hertz / checks.positive("highpass (Hz)", highpass)
+        gain *= s**2 / (1 + 2 * damping * s + s**2)
+    # Filtering round a circle makes the motion stationary from its first sample.
+    values = np.fft.irfft(np.fft.rfft(noise) * gain, len(noise))
+    return _enveloped(values, dt, envelope, "Kanai-Tajimi")
+
+
+def _noise(duration: float, dt: float, intensity: float, seed: int) -> Array:
+    steps = checks.positive("duration (s)", duration) / checks.positive("dt (s)", dt)
+    deviation = np.sqrt(2 * np.pi * checks.positive("intensity", intensity) / dt)
+    generator = np.random.default_rng(checks.whole("seed", seed))
+    return generator.normal(0, deviation, check_length(np.round(steps) + 1))
+
+
+def _enveloped(values: Array, dt: float, envelope: Envelope, name: str) -> Record:
+    if callable(envelope):
+        times = np.arange(len(values), dtype=float) * dt
+        values = values * checks.vector("the envelope", envelope(times), len(values))
+    elif envelope is not None:
+        start, end = checks.vector("envelope", envelope, 2)
+        if not 0 < start <= end < 1:
+            raise ParameterError(
+                f"envelope is two rising fractions of the duration, such as (0.1, 0.4), not "
+                f"{envelope}."
+            )
+        x = np.linspace(0, 1, len(values))
+        values = (
+            values * np.minimum(x / start, 1) ** 2 * 0.05 ** (np.maximum(x - end, 0) / (1 - end))
+        )
+    return Record(values, dt, name=name)
