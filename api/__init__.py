@@ -16,6 +16,7 @@ from shakeloop.errors import (
     ShakeloopWarning,
     SimulationError,
 )
+from shakeloop.solvers import integrators
 from shakeloop.solvers.noise import normal, uniform
 
 __all__ = [
@@ -43,6 +44,7 @@ __all__ = [
     "benchmark",
     "blocks",
     "identification",
+    "integrators",
     "normal",
     "records",
     "reform",

@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from shakeloop.solvers.checks import Array
 
@@ -64,6 +65,53 @@ def inverse(matrix: Matrix) -> Matrix:
     return stored(np.linalg.inv(dense(matrix)), dofs)
 
 
+def factors(matrix: Matrix) -> tuple[Matrix, Matrix, Array]:
+    """Return L and U without their diagonals, and U's diagonal.
+
+    The matrices of a time step are positive definite, or nearly so, and need no rows swapped.
+    """
+    size, width = matrix.shape[0], reach(matrix)
+    stock = band(matrix, width)
+    # A view in which the band's entries have their usual places. It holds only within the band.
+    lu = as_strided(stock.ravel()[width:], (size, size), (2 * width * 8, 8))
+    for k in range(size - 1):
+        near = slice(k + 1, k + 1 + width)
+        lu[near, k] /= lu[k, k]
+        lu[near, near] -= lu[near, k, None] * lu[k, near]
+    rows, places = np.nonzero(stock)
+    lower, upper = (
+        assemble(
+            rows[side], (rows + places - width)[side], stock[rows, places][side], matrix.shape, size
+        )
+        for side in (places < width, places > width)
+    )
+    return lower, upper, stock[:, width]
+
+
+def band(matrix: Matrix, width: int) -> Array:
+    """Return an array whose row i holds the matrix's columns i − width to i + width."""
+    rows, columns, values = entries(matrix)
+    result = np.zeros((matrix.shape[0], 2 * width + 1))
+    result[rows, columns - rows + width] = values
+    return result
+
+
+def solve_band(lu: Any, vector: Any) -> None:
+    """Replace `vector` by the solution of a `band` system, which is overwritten, in a kernel."""
+    size, width = len(lu), lu.shape[1] >> 1
+    for k in range(size):
+        count = min(width, size - 1 - k)
+        for i in range(1, count + 1):
+            factor = lu[k + i, width - i] / lu[k, width]
+            vector[k + i] -= factor * vector[k]
+            for j in range(1, count + 1):
+                lu[k + i, width - i + j] -= factor * lu[k, width + j]
+    for k in range(size - 1, -1, -1):
+        for j in range(1, min(width, size - 1 - k) + 1):
+            vector[k] -= lu[k, width + j] * vector[k + j]
+        vector[k] /= lu[k, width]
+
+
 def windows(**matrices: Matrix) -> dict[str, Any]:
     """Return fields for `times`: each row's entries as one run, and the column where it starts."""
     fields = {}
@@ -80,7 +128,7 @@ def windows(**matrices: Matrix) -> dict[str, Any]:
 
 def times(window: Any, first: Any, i: int, vector: Any) -> float:
     """Return element i of a matrix's product with a vector, in a kernel."""
-    total, start = 0.0, max(first[i], 0)  # known not to be negative, so indexing need not test it
-    for j in range(window.shape[1]):
-        total += window[i, j] * vector[start + j]
+    total, width, start = 0.0, window.shape[1], first.flat[i]  # `flat` does not check bounds
+    for j in range(width):
+        total += window.flat[i * width + j] * vector.flat[start + j]
     return total

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,11 @@ import numpy as np
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks, sparse
 from shakeloop.solvers.checks import Array
+from shakeloop.solvers.integrators.contract import Step
 from shakeloop.solvers.sparse import Matrix
 from shakeloop.structures.damping import inherent_damping
 from shakeloop.structures.linear import LinearStructure, positive_each
+from shakeloop.structures.partitioning import Partition
 from shakeloop.structures.spring_set import SpringSet, listed
 
 MOST_STOREYS = 100_000
@@ -30,6 +32,8 @@ class Equations:
     springs: SpringSet
     across: Matrix
     loading: Matrix
+    # The stiffness and damping of a specimen whose force is `force`, at its own interface.
+    specimen: tuple[Array, Array] | None = None
 
     @property
     def dofs(self) -> int:
@@ -43,6 +47,16 @@ class Equations:
         """Return the matrix of linear springs or dashpots that lie where the springs do."""
         return self.across.T @ sparse.diagonal(values, self.dofs) @ self.across
 
+    def system(self, h: float) -> Step:
+        """Return the matrices that an integrator sees, with the specimen's in K and C0."""
+        s = Step()
+        s.h, s.M, s.C, s.inverse_mass = h, self.M, self.C, self.inverse_mass
+        s.K, s.C0 = self.K + self.spread(self.springs.stiffness), self.spread(self.springs.damping)
+        if self.specimen is not None:
+            K, C = (self.loading @ m @ self.loading.T for m in self.specimen)
+            s.K, s.C0 = s.K + sparse.stored(K, self.dofs), s.C0 + sparse.stored(C, self.dofs)
+        return s
+
     def linearised(self) -> LinearStructure:
         """Return the structure at rest, without its added devices."""
         K = self.K + self.spread(self.springs.stiffness_without_devices)
@@ -50,9 +64,7 @@ class Equations:
         return LinearStructure(M, C, K, self.ground_mass)
 
 
-def of_matrices(
-    model: LinearStructure, springs: Any = None, across: Any = None, loading: Any = None
-) -> Equations:
+def of_matrices(model: LinearStructure, springs: Any = None, across: Any = None) -> Equations:
     """By default spring i joins degree of freedom i to the ground, and each has a force."""
     dofs, laws = model.dofs, SpringSet("springs", [] if springs is None else springs)
     if across is not None and not laws.count:
@@ -67,9 +79,16 @@ def of_matrices(
         if across is None
         else checks.matrix("across", across, laws.count, dofs)
     )
-    matrices = (model.M, model.C, model.K, across, np.eye(dofs) if loading is None else loading)
+    matrices = (model.M, model.C, model.K, across, np.eye(dofs))
     M, C, K, across, loading = (sparse.stored(matrix, dofs) for matrix in matrices)
     return Equations(M, C, K, model.ground_mass, laws, across, loading)
+
+
+def of_partition(parts: Partition, springs: Any = None, across: Any = None) -> Equations:
+    """Return the equations of the numerical part, whose `force` is the specimen's."""
+    equations = of_matrices(parts.numerical, springs, across)
+    loading = sparse.stored(-parts.interface.T, equations.dofs)
+    return replace(equations, loading=loading, specimen=(parts.stiffness, parts.damping))
 
 
 def of_storeys(masses: Any, storeys: Any, damping: Any, dashpots: Any) -> Equations:

@@ -63,18 +63,19 @@ def load_under_solver(self: Fields, elapsed: float) -> None:
     A spring that has turned since the commit goes by way of its turning point. A cubic through
     both ends finds that, so the solver need not stop at each reversal.
     """
-    turned = False
-    for s in range(len(self.drift) if len(self.z) else 0):
-        start, slope, speed = self.last_drift[s], self.last_speed[s], self.speed[s]
-        self.turn[0, s], self.turn[1, s] = self.drift[s], speed
-        if slope * speed < 0:
-            turned, u = True, slope / (slope - speed)
-            bulge = elapsed * u * (1 - u) * (slope * (1 - u) - speed * u)
-            self.turn[0, s] = start + (self.drift[s] - start) * u * u * (3 - 2 * u) + bulge
-            self.turn[1, s] = 0.0
     _rewind(self)
-    if turned:
-        _forces(self, self.turn[0], self.turn[1])
+    turned = False
+    if self.remembers:
+        for s in range(len(self.drift)):
+            start, slope, speed = self.last_drift[s], self.last_speed[s], self.speed[s]
+            self.turn[0, s], self.turn[1, s] = self.drift[s], speed
+            if slope * speed < 0:
+                turned, u = True, slope / (slope - speed)
+                bulge = elapsed * u * (1 - u) * (slope * (1 - u) - speed * u)
+                self.turn[0, s] = start + (self.drift[s] - start) * u * u * (3 - 2 * u) + bulge
+                self.turn[1, s] = 0.0
+        if turned:
+            _forces(self, self.turn[0], self.turn[1])
     _forces(self, self.drift, self.speed)
 
 
@@ -94,11 +95,11 @@ def load_after(self: Fields, duration: float) -> None:
     A move of no duration is the one to the initial drifts, and is taken as slow.
     """
     _rewind(self)
-    for row in range(len(self.laws)):
-        if self.laws[row, EVOLVES]:
+    if self.evolves:
+        for row in range(len(self.laws)):
             s = self.laws[row, SPRING]
-            if duration or self.drift[s] != self.last_drift[s]:
-                _evolve(self, row, duration or 1.0, _state(self, row))
+            if self.laws[row, EVOLVES] and (duration > 0 or self.drift[s] != self.last_drift[s]):
+                _evolve(self, row, duration if duration > 0 else 1.0, _state(self, row))
     _forces(self, self.drift, self.speed)
 
 
@@ -144,8 +145,9 @@ def commit_springs(self: Fields) -> None:
         self.z[i] = self.trial[i]
     for s in range(len(self.drift)):
         self.last_drift[s], self.last_speed[s] = self.drift[s], self.speed[s]
-    for rule in range(len(self.rules)):
-        self.failure_times[rule, COMMITTED] = self.failure_times[rule, TRIAL]
+    if self.fails:
+        for rule in range(len(self.rules)):
+            self.failure_times[rule, COMMITTED] = self.failure_times[rule, TRIAL]
 
 
 def excess(self: Fields, rule: int, drift: float) -> float:
@@ -156,8 +158,6 @@ def excess(self: Fields, rule: int, drift: float) -> float:
 
 def note_failures(self: Fields, duration: float) -> None:
     """Set `share` and `failed`, on trial, for the limits passed in a move of `duration`."""
-    if not len(self.rules):
-        return
     self.share = 1.0
     self.failed = 0.0
     for rule in range(len(self.rules)):
@@ -175,7 +175,7 @@ def note_failures(self: Fields, duration: float) -> None:
 def check_collapse(self: Fields) -> None:
     """Stop the run at a storey that is past its limit, or has no strength left at its drift."""
     strength = 0.0
-    for row in range(len(self.laws) if len(self.collapse_at) else 0):
+    for row in range(len(self.laws)):
         s = self.laws[row, SPRING]
         drift = abs(self.drift[s])
         if self.share[row]:

@@ -80,6 +80,11 @@ class SpringSet:
     def can_fail(self) -> bool:
         return bool(self._rules)
 
+    @property
+    def can_lose_strength(self) -> bool:
+        lines = (law.asymptote for _, law in self._laws)
+        return self.can_fail or any(slope < 0 or force <= 0 == slope for force, slope in lines)
+
     @cached_property
     def elastic(self) -> bool:
         """Whether the springs are linear, at least from one failure to the next."""
@@ -119,6 +124,7 @@ class SpringSet:
         rules = np.reshape(self._rules, (-1, 5))
         law_force, law_rates = _dispatch(tuple(kinds))
         return {
+            **switches(remembers=count, evolves=laws[:, EVOLVES].any(), fails=len(rules)),
             "laws": laws,
             "law_values": values,
             "law_force": law_force,
@@ -132,6 +138,11 @@ class SpringSet:
             "stages": np.zeros((6, max((law.states for law in plain), default=0))),
             "failure_times": np.full((len(rules), 2), math.inf),
         }
+
+
+def switches(**features: Any) -> dict[str, str]:
+    """Return flags for kernels. Text is compiled in, so a branch that is off costs nothing."""
+    return {name: "on" if wanted else "" for name, wanted in features.items()}
 
 
 def listed(springs: Any) -> list[Any]:

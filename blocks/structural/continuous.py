@@ -99,13 +99,14 @@ def output(self: Fields) -> None:
     for s in range(len(self.drift)):
         self.drift[s] = times(self.spans, self.spans_from, s, self.x)
         self.speed[s] = times(self.spans, self.spans_from, s, self.v)
-    if self.instant:  # the solver has stopped at any crossing, so a step sees no jump
-        springs.note_failures(self, 0.0)
+    if self.fails:  # noqa: SIM102  (a switch stands alone, to be compiled out)
+        if self.instant:  # the solver has stopped at any crossing, so a step sees no jump
+            springs.note_failures(self, 0.0)
     springs.load_under_solver(self, self.t - self.last_time[0])
     for i in range(len(self.x)):
         by_springs = times(self.by_spring, self.by_spring_from, i, self.spring_force)
         _show(self, i, _forced(self, i) + by_springs)
-    if len(self.work):
+    if self.balances:
         show_energy(self)
 
 
@@ -113,9 +114,10 @@ def derivative(self: Fields) -> None:
     for i in range(len(self.x)):
         self.x_dot[i] = self.v[i]
         self.v_dot[i] = self.acceleration[i]
-    springs.state_rates(self, self.z_dot)
+    if self.evolves:
+        springs.state_rates(self, self.z_dot)
     self.failures_dot = 0.0  # a state only so that the linear form can give `failed`
-    if len(self.work):
+    if self.balances:
         for term in range(len(self.work)):
             self.work_dot[term] = 0.0
         for i in range(len(self.x)):
@@ -144,7 +146,8 @@ def show_energy(self: Fields) -> None:
 
 
 def commit(self: Fields) -> None:
-    springs.check_collapse(self)
+    if self.collapses:
+        springs.check_collapse(self)
     springs.commit_springs(self)
     self.last_time[0] = self.t
     for s in range(len(self.failures)):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -12,12 +13,14 @@ import numpy as np
 from shakeloop.blocks.base import Block, Kernels, Setup
 from shakeloop.blocks.fields import Field, Guard, Input, Output, State, Work
 from shakeloop.blocks.linear_form import Linear
-from shakeloop.blocks.structural import continuous
+from shakeloop.blocks.structural import continuous, stepped
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks, sparse
+from shakeloop.solvers.clocks import Clock
+from shakeloop.solvers.integrators import Integrator, integrator
 from shakeloop.structures import LinearStructure
 from shakeloop.structures.equations import Equations
-from shakeloop.structures.spring_set import SpringSet
+from shakeloop.structures.spring_set import SpringSet, switches
 
 
 def spring_fields(springs: SpringSet) -> dict[str, Field]:
@@ -40,6 +43,7 @@ class SecondOrder(Block):
     """
 
     _: KW_ONLY
+    method: str | Integrator | None = None
     energy_balance: bool = False
     grounded: ClassVar[bool] = True
     open_force: ClassVar[float | None] = 0.0
@@ -60,13 +64,32 @@ class SecondOrder(Block):
     def check(self) -> None:
         checks.vector("initial_displacement", self.initial_displacement, self.dofs)
         checks.vector("initial_velocity", self.initial_velocity, self.dofs)
-        if self.rate is not None:
-            raise ParameterError("it is continuous, so it takes no rate.")
+        if self.method is not None:
+            name = self.integrator.name
+            if self.rate is None:
+                raise ParameterError(f"method {name!r} needs a rate: its steps a second.")
+
+    @cached_property
+    def integrator(self) -> Integrator:
+        return integrator("newmark" if self.method is None else self.method)
+
+    @property
+    def step_length(self) -> float:
+        """The integrator's step, in s of the structure's own time."""
+        return 1 / float(self.rate or math.nan)
+
+    def clock(self) -> Clock | None:
+        clock = super().clock()
+        if clock is None or self.equations.specimen is None:
+            return clock
+        return replace(clock, period=clock.period / self.integrator.measurements)
 
     @property
     def _is_linear(self) -> bool:
         springs, watched = self.equations.springs, np.isfinite(self.collapse_at).any()
-        return springs.elastic and not (springs.can_fail or self.energy_balance or watched)
+        return springs.elastic and not (
+            self.rate or springs.can_fail or self.energy_balance or watched
+        )
 
     @cached_property
     def _fields(self) -> dict[str, Field]:
@@ -75,7 +98,7 @@ class SecondOrder(Block):
         # What a block lacks as a port it has as plain memory, so that all share their kernels.
         fields: dict[str, Field] = {
             "force": Input(e.loading.shape[1], self.open_force),
-            "ground": Input(e.ground_mass.shape[1], default=0.0) if self.grounded else Work(0),
+            "ground": Input(e.ground_mass.shape[1], default=0.0) if self.grounded else Work(1),
             "displacement": Output(dofs, "m", feedthrough=()),
             "velocity": Output(dofs, "m/s", feedthrough=()),
             "acceleration": Output(dofs, "m/s²"),
@@ -87,6 +110,10 @@ class SecondOrder(Block):
         }
         if self.grounded and not self._ground_share.any():
             fields["absolute_acceleration"] = Output(dofs, "m/s²", feedthrough=("force", *control))
+        if self.rate:
+            del fields["x"], fields["v"]
+            fields |= spring_fields(e.springs)
+            return stepped.declarations(fields, e, self.integrator, self.energy_balance)
         if not self._is_linear:
             fields |= spring_fields(e.springs)
             fields |= {"turn": Work((2, count)), "last_time": Work(1)}
@@ -100,13 +127,15 @@ class SecondOrder(Block):
         return {**self._fields, **super().declarations()}
 
     def kernels(self) -> Kernels:
-        own = continuous.kernels(self.equations.springs, linear=self._is_linear)
-        return own | super().kernels()
+        springs = self.equations.springs
+        if self.rate:
+            return stepped.kernels(springs) | super().kernels()
+        return continuous.kernels(springs, linear=self._is_linear) | super().kernels()
 
     @cached_property
     def _by_ground(self) -> np.ndarray:
         e = self.equations
-        return -e.inverse_mass @ e.ground_mass if self.grounded else np.zeros((self.dofs, 0))
+        return np.asarray(-e.inverse_mass @ e.ground_mass) * self.grounded
 
     @property
     def influence(self) -> np.ndarray:
@@ -127,22 +156,24 @@ class SecondOrder(Block):
         e = self.equations
         if not e.springs.elastic or self.energy_balance:
             return None
-        if e.springs.can_fail and not hasattr(setup, "mode"):
-            return None
-        stiffness = e.springs.stiffness_left(getattr(setup, "mode", None) or 1.0)
+        stiffness = e.springs.stiffness_left(setup.mode or 1.0)
         ground = self._by_ground, self._ground_share
         return continuous.linear_form(e, stiffness, self.output_names(), *ground)
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
-        e = self.equations
-        terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
-        fields = sparse.windows(**terms, spans=e.across)
+        e, fields = self.equations, sparse.windows(spans=self.equations.across)
+        if self.rate:
+            start = self.initial_displacement, self.initial_velocity
+            fields |= stepped.prepare(e, self.integrator, self.step_length, setup.dt, *start)
+        else:
+            terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
+            fields |= sparse.windows(**terms)
         fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
+        fields["initial_stiffness"] = e.springs.stiffness
         if self._is_linear:
-            return fields | {"initial_stiffness": e.springs.stiffness}
+            return fields
         fields |= sparse.windows(inertias=e.M, dampings=e.C, stiffnesses=e.K, loads=e.loading)
-        return (
-            fields
-            | e.springs.fields
-            | {"ground_masses": e.ground_mass[:, : self._by_ground.shape[1]]}
-        )
+        limits = self.collapse_at
+        collapses = len(limits) and (np.isfinite(limits).any() or e.springs.can_lose_strength)
+        fields |= switches(balances=self.energy_balance, collapses=collapses)
+        return fields | e.springs.fields | {"ground_masses": e.ground_mass}

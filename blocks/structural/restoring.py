@@ -63,7 +63,8 @@ class RestoringForce(Block):
             if math.isnan(self.velocity[s]):
                 move = self.drift[s] - self.last_drift[s]
                 self.speed[s] = move / duration if duration else 0.0
-        springs.note_failures(self, duration)
+        if self.fails:
+            springs.note_failures(self, duration)
         springs.load_after(self, duration)
         for s in range(len(self.drift)):
             self.force[s] = self.spring_force[s]

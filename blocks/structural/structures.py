@@ -14,7 +14,7 @@ from shakeloop.blocks.structural.motion import SecondOrder
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
 from shakeloop.structures import LinearStructure, Partition, Spring
-from shakeloop.structures.equations import Equations, of_matrices, of_storeys, placed
+from shakeloop.structures.equations import Equations, of_matrices, of_partition, of_storeys, placed
 from shakeloop.structures.linear import mass_matrix, positive_each, square, symmetric
 from shakeloop.structures.spring_set import listed
 
@@ -104,6 +104,9 @@ class ShearFrame(SecondOrder):
     The inputs `force`, on the floors, and `ground` (m/s²) may be left open. The run stops where a
     storey has no strength left, or passes `collapse_drift` (m).
 
+    Given a `rate`, the frame is stepped by `method`: a name such as "newmark", the default, or one
+    of `sl.integrators`. Without one it is continuous, and the diagram's solver controls the error.
+
     >>> frame = blocks.ShearFrame(masses=[1, 1], storeys=[100, 100], damping=0.5)
     >>> sl.response(frame, [0, 10], port="displacement", until=10, step=10).values[-1]
     array([0.1, 0.2])
@@ -137,6 +140,10 @@ class NumericalSubstructure(SecondOrder):
     `force` is the specimen's measured force, so it must be connected. `springs` and `across` add
     laws beside Kn, as in a `Structure`.
 
+    With a `method` and a `rate` it leads the test. `target` and `target_velocity` are for the
+    specimen at this tick, and `next_target` is where it must be at the next. In a slow test a
+    second of the structure's time takes `time_scale` seconds, and the record is stretched to match.
+
     >>> parts = sl.structures.partition(sl.structures.shear_frame([1], [100], 0.9), stiffness=60)
     >>> block = blocks.NumericalSubstructure(parts)
     >>> sl.response(block, 20, port="displacement", until=9, step=9).values
@@ -149,14 +156,23 @@ class NumericalSubstructure(SecondOrder):
     _: KW_ONLY
     springs: Any = None
     across: Values | None = None
+    time_scale: float = 1.0
     open_force = None
+
+    def check(self) -> None:
+        super().check()
+        if checks.positive("time_scale", self.time_scale) != 1 and self.rate is None:
+            raise ParameterError("time_scale slows an integrator, so give a method and a rate.")
+
+    @property
+    def step_length(self) -> float:
+        return super().step_length / self.time_scale
 
     @cached_property
     def equations(self) -> Equations:
         if not isinstance(self.partition, Partition):
             raise ParameterError("partition must come from sl.structures.partition(...).")
-        parts = self.partition
-        return of_matrices(parts.numerical, self.springs, self.across, -parts.interface.T)
+        return of_partition(self.partition, self.springs, self.across)
 
     @property
     def influence(self) -> np.ndarray:

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from shakeloop.blocks.base import Block, Setup
-from shakeloop.blocks.fields import SAME, Output
 from shakeloop.blocks.transitions.polynomial import Polynomial, Recent, lagrange
 
 DELAY = 2  # coarse periods

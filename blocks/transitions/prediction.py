@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
-import numpy as np
-
-from shakeloop.blocks.base import Block, Setup
+from shakeloop.blocks.base import Block
 from shakeloop.blocks.fields import SAME, Input, Output, State, Work
 from shakeloop.blocks.nonlinear import clamp
 from shakeloop.solvers import lu

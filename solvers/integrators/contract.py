@@ -1,0 +1,82 @@
+"""What a structural integrator is: a few linear equations between measurements of force.
+
+An integrator writes its step once, in matrices and vectors. `recurrence` records that for the
+compiled engine, and the analysis of stability evaluates it, so the two cannot disagree.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+from shakeloop.solvers.sparse import Matrix
+
+Vector = Any  # a linear form: a row for each degree of freedom, and a column for each unknown
+End = tuple[Vector, Vector, Vector, Vector]  # d, v, a and r
+
+
+class Motion(NamedTuple):
+    """What one step hands to the next."""
+
+    d: Vector
+    v: Vector
+    a: Vector
+    r: Vector  # the restoring force
+    f: Vector  # the load
+    target: Vector  # the displacement at which r was measured
+    earlier_target: Vector
+
+
+class Step:
+    """One step `h` of M a + C v + r(d, v) = f, from `start`.
+
+    K and C0 are the slopes of r at rest. `load` is f at the time of the latest measurement, and
+    `impulse` its integral over the step, once that has ended.
+    """
+
+    h: float
+    M: Matrix
+    C: Matrix
+    K: Matrix
+    C0: Matrix
+    inverse_mass: Matrix
+    start: Motion
+    load: Vector
+    impulse: Vector
+
+    def measure(self, d: Vector, v: Vector) -> tuple[Vector, Vector, Vector]:
+        """Impose a displacement and a velocity, and return them with the restoring force."""
+        raise NotImplementedError
+
+    def solve(self, matrix: Matrix, vector: Vector) -> Vector:
+        raise NotImplementedError
+
+    def matrix(self, array: Any) -> Matrix:
+        """Return a plain array in the form that the other matrices have."""
+        return array
+
+
+@dataclass(frozen=True)
+class Integrator:
+    """A method for the equations of motion."""
+
+    name: ClassVar[str]
+    explicit: ClassVar[bool] = False  # the displacement is the one that was imposed
+    iterates: ClassVar[bool] = False  # on numerical springs, and never on a specimen
+    reads_impulse: ClassVar[bool] = False
+
+    @property
+    def measurements(self) -> int:
+        """How often the force is measured in a step, at equal intervals."""
+        return 1
+
+    def advance(self, s: Step) -> End:
+        """Return d, v, a and r at the end of a step."""
+        raise NotImplementedError
+
+
+def within(name: str, value: Any, least: float, most: float) -> None:
+    if not least <= checks.number(name, value) <= most:
+        raise ParameterError(f"{name} must be from {least:.4g} to {most:.4g}, not {value:g}.")

@@ -1,0 +1,192 @@
+"""Implicit integrators, and those that split the force into a linear part and a measured one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks, sparse
+from shakeloop.solvers.integrators.contract import End, Integrator, Step, Vector, within
+from shakeloop.solvers.sparse import Matrix
+
+MOST_EXACT_DOFS = 500  # the matrix exponential is dense
+
+
+class Implicit(Integrator):
+    """Newmark's rules in the balance of Hilber, Hughes and Taylor, with r taken as linear."""
+
+    @property
+    def weights(self) -> tuple[float, float, float]:
+        """α, β and γ."""
+        alpha = getattr(self, "alpha", 0.0)
+        return alpha, (1 - alpha) ** 2 / 4, 0.5 - alpha
+
+    def __post_init__(self) -> None:
+        within("alpha", getattr(self, "alpha", 0.0), -1 / 3, 0)
+
+    def predicted(self, s: Step) -> tuple[Vector, Vector]:
+        (_, beta, gamma), h, old = self.weights, s.h, s.start
+        return old.d + h * old.v + (0.5 - beta) * h**2 * old.a, old.v + (1 - gamma) * h * old.a
+
+    def effective_mass(self, s: Step) -> Matrix:
+        alpha, beta, gamma = self.weights
+        return s.M + (1 + alpha) * (gamma * s.h * (s.C + s.C0) + beta * s.h**2 * s.K)
+
+    def corrected(self, s: Step, d: Vector, v: Vector, r: Vector, load: Vector) -> End:
+        """Return the end of the step, given the force r at the predicted d and v."""
+        (alpha, beta, gamma), h, old = self.weights, s.h, s.start
+        net = (1 + alpha) * (load - r - s.C @ v) - alpha * (old.f - old.r - s.C @ old.v)
+        a = s.solve(self.effective_mass(s), net)
+        stiffening = beta * h**2 * s.K + gamma * h * s.C0
+        return d + beta * h**2 * a, v + gamma * h * a, a, r + stiffening @ a
+
+    def advance(self, s: Step) -> End:
+        return self.corrected(s, *s.measure(*self.predicted(s)), s.load)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Newmark(Implicit):
+    """d+ = d + h v + h² ((½ − β) a + β a+) and v+ = v + h ((1 − γ) a + γ a+), solved by Newton.
+
+    >>> round(sl.analysis.stability_limit(sl.integrators.Newmark(beta=1 / 6)), 3)  # √12
+    3.464
+    """
+
+    beta: float = 0.25
+    gamma: float = 0.5
+    name = "newmark"
+    iterates = True
+
+    def __post_init__(self) -> None:
+        within("beta", self.beta, 0, 1)
+        within("gamma", self.gamma, 0.5, 1.5)
+
+    @property
+    def weights(self) -> tuple[float, float, float]:
+        return 0.0, self.beta, self.gamma
+
+
+@dataclass(frozen=True, kw_only=True)
+class HHT(Implicit):
+    """M a+ = (1 + α) (f − C v − r)+ − α (f − C v − r), solved by Newton. α is from −1/3 to 0.
+
+    >>> sl.analysis.integrator_properties("hht", 1e4).spectral_radius.round(3)  # 0.9 / 1.1
+    0.818
+    """
+
+    alpha: float = -0.1
+    name = "hht"
+    iterates = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class OperatorSplitting(Implicit):
+    """Imposes Newmark's predictor, and corrects the measured force by the initial slopes.
+
+    `alpha` damps high modes as in `HHT`. It is stable at any step unless the specimen stiffens.
+
+    >>> sl.analysis.stability_limit("operator-splitting", stiffness_ratio=0.3)
+    inf
+    """
+
+    alpha: float = 0.0
+    name = "operator-splitting"
+
+
+@dataclass(frozen=True)
+class RealTimeSplitting(Implicit):
+    """Operator splitting that imposes the velocity of a ramp from one predictor to the next.
+
+    >>> sl.analysis.stability_limit("osm-rst", specimen_damping=0.5)
+    inf
+    """
+
+    name = "osm-rst"
+
+    def advance(self, s: Step) -> End:
+        d, v = self.predicted(s)
+        d, imposed, r = s.measure(d, (d - s.start.target) / s.h)
+        return self.corrected(s, d, v, r + s.C0 @ (v - imposed), s.load)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedIterations(Implicit):
+    """`HHT` in a fixed count of `iterations` with K, each of which moves the specimen onward.
+
+    A command lies on the parabola through the last two targets and the newest estimate of d+.
+
+    >>> sl.analysis.stability_limit("hht-fixed-iterations", stiffness_ratio=0.5)
+    inf
+    """
+
+    alpha: float = 0.0
+    iterations: int = 10
+    name = "hht-fixed-iterations"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.whole("iterations", self.iterations, 1, 100)
+
+    @property
+    def measurements(self) -> int:
+        return self.iterations
+
+    def advance(self, s: Step) -> End:
+        old, (d, v) = s.start, self.predicted(s)
+        end = self.corrected(s, d, v, old.r + s.K @ (d - old.d) + s.C0 @ (v - old.v), old.f)
+        for k in range(1, self.iterations + 1):
+            part = k / self.iterations
+            slope = (end[0] - old.earlier_target) / 2
+            bend = end[0] - old.target - slope
+            command = old.target + part * slope + part**2 * bend
+            at, speed, r = s.measure(command, (slope + 2 * part * bend) / s.h)
+            load = old.f + (s.load - old.f) / part
+            end = self.corrected(s, d, v, r + s.K @ (d - at) + s.C0 @ (v - speed), load)
+        return end
+
+
+@dataclass(frozen=True)
+class StateSpaceSplitting(Integrator):
+    """The exact step of the linear part, with r − K d as a load that is held for the predictor.
+
+    >>> abs(sl.analysis.integrator_properties("os-ssp", 2.0).period_error) < 1e-12
+    True
+    """
+
+    name = "os-ssp"
+
+    def advance(self, s: Step) -> End:
+        h, old, C = s.h, s.start, s.C + s.C0
+        to_d, to_v = _exact_step(s)
+        before = old.f - old.r + s.K @ old.d + s.C0 @ old.v
+        d, v = (by[0] @ old.d + by[1] @ (h * old.v) + by[2] @ before for by in (to_d, to_v))
+        d, v, r = s.measure(d, v / h)
+        rest = r - s.K @ d - s.C0 @ v
+        change = s.load - rest - before
+        d, v = d + to_d[3] @ change, v + to_v[3] @ change / h
+        a = s.solve(s.M, s.load - rest - s.K @ d - C @ v)
+        return d, v, a, rest + s.K @ d + s.C0 @ v
+
+
+def _exact_step(s: Step) -> list[list[Matrix]]:
+    """Return d+ and h v+ in terms of d, h v, the load, and its change over the step."""
+    from scipy.linalg import expm
+
+    if s.M.shape[-1] > MOST_EXACT_DOFS:
+        raise ParameterError(
+            f"os-ssp takes at most {MOST_EXACT_DOFS} degrees of freedom. Use operator-splitting."
+        )
+    per_mass, K, C = map(sparse.dense, (s.inverse_mass, s.K, s.C + s.C0))
+    zero = np.zeros(np.broadcast_shapes(K.shape, C.shape))
+    unit = zero + np.eye(K.shape[-1])
+    rows = [
+        [zero, unit, zero, zero],
+        [zero - s.h**2 * per_mass @ K, zero - s.h * per_mass @ C, unit, zero],
+        [zero, zero, zero, unit],
+        [zero, zero, zero, zero],
+    ]
+    parts = [np.split(row, 4, -1) for row in np.split(expm(np.block(rows)), 4, -2)[:2]]
+    scale = s.h**2 * per_mass
+    return [[s.matrix(m) for m in (d, v, f @ scale, df @ scale)] for d, v, f, df in parts]
