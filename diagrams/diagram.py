@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any, TypedDict, Unpack
 
 from shakeloop.diagrams.lowering.analysis import Options
@@ -21,6 +22,7 @@ class RunOptions(TypedDict, total=False):
     inputs: Mapping[str, Any] | None
     compiled: bool
     progress: bool | None
+    stream: str | PathLike[str] | None
 
 
 class Diagram(Wiring):
@@ -55,6 +57,7 @@ class Diagram(Wiring):
         inputs: Mapping[str, Any] | None = None,
         compiled: bool = True,
         progress: bool | None = None,
+        stream: str | PathLike[str] | None = None,
     ) -> Simulation:
         """Check the diagram, and return its run at t = 0, to be advanced from outside.
 
@@ -72,8 +75,9 @@ class Diagram(Wiring):
             inputs: Values for the inputs that `input` declared.
             compiled: False runs every block as plain Python, for a debugger.
             progress: Whether long runs show a bar. By default they do in a terminal or notebook.
+            stream: An HDF5 file to which the logs go during the run, in constant memory.
         """
         options = Options(until, step, solver, rtol, atol, seed, compiled)
-        simulation = Simulation(self, options, parameters or {}, progress)
+        simulation = Simulation(self, options, parameters or {}, progress, stream)
         simulation.feed(**(inputs or {}))
         return simulation

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from shakeloop.diagrams.lowering.memory import Memory
 from shakeloop.diagrams.lowering.nodes import Wire
-from shakeloop.diagrams.result import Log
+from shakeloop.diagrams.result import Log, Result
 from shakeloop.errors import DiagramError
 from shakeloop.solvers.clocks import Clock
 from shakeloop.solvers.event_loop import OUTPUTS, log_row
@@ -20,6 +21,9 @@ _SURELY_FITS = 2**26  # bytes
 
 
 class Logs:
+    kernel = staticmethod(log_row)
+    room = 2**62  # the most instants that a run may take between calls of `drain`
+
     def __init__(self, wires: Mapping[str, Wire], grid: Clock, timeline: Timeline) -> None:
         self.timeline = timeline
         self.columns: dict[str, tuple[Clock, slice]] = {}
@@ -29,7 +33,9 @@ class Logs:
             clock = wire.node.timing if isinstance(wire.node.timing, Clock) else grid
             self.columns[name] = clock, slice(widths[clock], widths[clock] + wire.width)
             widths[clock] += wire.width
-        ticks = {clock: clock.ticks_until(timeline.until) for clock in widths}
+        self.allocate({clock: clock.ticks_until(timeline.until) for clock in widths}, widths)
+
+    def allocate(self, ticks: Mapping[Clock, int], widths: Mapping[Clock, int]) -> None:
         self._check_size(ticks)
         self.rows = {clock: np.empty((ticks[clock], widths[clock])) for clock in widths}
 
@@ -48,7 +54,7 @@ class Logs:
                 f"The logs would need {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is "
                 f"free. The largest is {name!r}, with {ticks[self.columns[name][0]]:,} rows. Log "
                 "fewer signals, log them through a slower ZeroOrderHold, or use a longer step or a "
-                "shorter run."
+                "shorter run. Or send them to a file, with stream='run.h5'."
             )
 
     def entries(self, wires: Mapping[str, Wire], memory: Memory) -> list[Entry]:
@@ -59,16 +65,30 @@ class Logs:
         entries = []
         for clock, rows in self.rows.items():
             fields = {"rows": rows, "memory": memory.cells, "cells": np.array(cells[clock])}
-            call = Call(log_row, fields | {"tick": self.timeline.cell(clock, TICK)})
+            call = Call(self.kernel, fields | {"tick": self.timeline.cell(clock, TICK)})
             entries.append(Entry(call, self.timeline.cell(clock, DUE)))
         return entries
+
+    def begin(self, blank: Result) -> None:
+        """Get ready for the first row. Logs in memory need nothing here, or in `drain`."""
+
+    def drain(self) -> None:
+        """Make room for more rows."""
+
+    def count(self, clock: Clock) -> int:
+        """Count the rows that have been written."""
+        unwritten = self.timeline.status[PHASE] == OUTPUTS and self.timeline.cell(clock, DUE)
+        return int(self.timeline.cell(clock, TICK)) + 1 - bool(unwritten)
+
+    def into(self, result: Result, *, finished: bool) -> Result:
+        """Return the result with its logs."""
+        return dataclasses.replace(result, logs=self.so_far(copy=not finished))
 
     def so_far(self, *, copy: bool) -> dict[str, Log]:
         """Return what has been written. A run that goes on may rewrite its last row."""
         rows, times = {}, {}
         for clock in self.rows:
-            unwritten = self.timeline.status[PHASE] == OUTPUTS and self.timeline.cell(clock, DUE)
-            count = int(self.timeline.cell(clock, TICK)) + 1 - bool(unwritten)
+            count = self.count(clock)
             rows[clock] = self.rows[clock][:count].copy() if copy else self.rows[clock][:count]
             times[clock] = self.timeline.times_of(clock, count)
         return {

@@ -45,6 +45,8 @@ class Result(Mapping[str, Log]):
     steps: int  # the points of the `step` grid that were reached, t = 0 included
     seed: int = 0
     parameters: Mapping[str, Any] = field(default_factory=dict)  # those changed for this run
+    model: Mapping[str, Any] = field(default_factory=dict)  # each block's type and parameters
+    options: Mapping[str, Any] = field(default_factory=dict)  # until, step, solver and tolerances
     events: Mapping[str, list[float]] = field(default_factory=dict)  # the times of each `when`
     stopped: str | None = None  # the `when` that stopped the run
     reports: Mapping[str, Any] = field(default_factory=dict)  # what blocks' `finish` returned
@@ -79,3 +81,39 @@ class Result(Mapping[str, Log]):
         return plot_logs(
             self, [[n] if isinstance(n, str) else list(n) for n in names or self], file
         )
+
+    def save(self, file: str | PathLike[str]) -> None:
+        """Write the whole result as one HDF5 file. An older file stays until the new is whole.
+
+        >>> sl.Result(logs={}, end_time=2.0, steps=3).save("run.h5")
+        >>> sl.Result.load("run.h5").steps
+        3
+        """
+        from shakeloop.diagrams.storage import hdf5
+
+        hdf5.save(self, file)
+
+    @staticmethod
+    def load(file: str | PathLike[str]) -> Result:
+        """Read what `save` or a run with `stream=` wrote. Nothing in the file is executed."""
+        from shakeloop.diagrams.storage import hdf5
+
+        return hdf5.load(file)
+
+    def to_csv(self, file: str | PathLike[str], *names: str) -> None:
+        """Write logs, by default all, as a table with a row for each instant of any of them."""
+        from shakeloop.diagrams.storage import exports
+
+        exports.to_csv(self, file, names)
+
+    def to_mat(self, file: str | PathLike[str], *names: str) -> None:
+        """Write logs, by default all, as MATLAB structures of name, unit, time and values."""
+        from shakeloop.diagrams.storage import exports
+
+        exports.to_mat(self, file, names)
+
+    def to_pandas(self, *names: str) -> Any:
+        """Return logs, by default all, as a DataFrame by time, with NaN where one has no sample."""
+        from shakeloop.diagrams.storage import exports
+
+        return exports.to_pandas(self, names)

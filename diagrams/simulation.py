@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from os import PathLike
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,6 +18,7 @@ from shakeloop.diagrams.lowering.changes import Path, Target
 from shakeloop.diagrams.lowering.nodes import Wire
 from shakeloop.diagrams.lowering.plan import Plan
 from shakeloop.diagrams.result import Result
+from shakeloop.diagrams.storage.model import describe
 from shakeloop.diagrams.wiring import Wiring
 from shakeloop.errors import (
     DiagramError,
@@ -61,6 +63,7 @@ class Simulation:
         options: Options,
         parameters: Mapping[str, Any],
         progress: bool | None,
+        stream: str | PathLike[str] | None = None,
     ) -> None:
         self._diagram = diagram
         self._options = options
@@ -71,7 +74,14 @@ class Simulation:
         self._parameters = _merged({}, wanted)
         analysis = Analysis(diagram, self._parameters, options)
         self._timeline = Timeline(analysis.schedules, analysis.until)
-        self._logs = Logs(analysis.netlist.logs, analysis.grid, self._timeline)
+        logged = analysis.netlist.logs, analysis.grid, self._timeline
+        if stream is None:
+            self._logs = Logs(*logged)
+        else:
+            from shakeloop.diagrams.storage.streaming import StreamedLogs
+
+            self._logs = StreamedLogs(*logged, stream)
+        self._model = describe(analysis.nodes)
         self._plan = Plan(analysis, options, self._timeline, self._logs)
         self._set_states(wanted)
         self._rehearse_events()
@@ -86,6 +96,7 @@ class Simulation:
         externals = analysis.netlist.externals
         self._unfed = {name for name, node in externals.items() if node.block.default is None}
         self.feed(**{k: n.block.default for k, n in externals.items() if k not in self._unfed})
+        self._logs.begin(self._without_logs(reports=False))
 
     @property
     def time(self) -> float:
@@ -207,10 +218,12 @@ class Simulation:
         while not self._ended and not self._resting(pause, phase):
             self._before_outputs = self._before_outputs if phase == UPDATES else None
             orders = self._plan.orders
+            self._budget = min(self._budget, self._logs.room)
             orders[PAUSE_TIME], orders[PAUSE_PHASE], orders[BUDGET] = pause, phase, self._budget
             started, before = time.perf_counter(), self.time
             if not self._plan.loop():
                 self._fail()
+            self._logs.drain()
             report(self.time - before)
             if status[HALT]:
                 status[HALT] = 0
@@ -312,13 +325,18 @@ class Simulation:
                 self._replan(_merged(self._parameters, wanted))
 
     def _result(self, *, reports: bool = True) -> Result:
+        return self._logs.into(self._without_logs(reports=reports), finished=self.finished)
+
+    def _without_logs(self, *, reports: bool) -> Result:
         plan = self._plan
         return Result(
-            logs=self._logs.so_far(copy=not self.finished),
+            logs={},
             end_time=self.time,
             steps=int(self._timeline.cell(plan.analysis.grid, TICK)) + 1,
             seed=self._options.seed,
             parameters=self._given,
+            model=self._model,
+            options={k: v for k, v in vars(self._options).items() if k != "seed"},
             events={name: list(times) for name, times in self._events.items()},
             stopped=self._stopped,
             reports=self._ask("finish") if reports else {},

@@ -1,0 +1,174 @@
+"""A result as one HDF5 file. docs/results.md describes the format."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+import h5py
+import numpy as np
+
+from shakeloop.diagrams.result import Log, Result
+from shakeloop.diagrams.storage import values
+from shakeloop.diagrams.storage.atomic import File, replacing
+from shakeloop.errors import ShakeloopError, ShakeloopWarning
+
+FORMAT = "shakeloop result"
+VERSION = 1
+UNFINISHED = "unfinished"
+BLOCK = 2**21  # bytes copied at once
+MAPPED_FROM = 2**24  # bytes, from which an array stays on the disk until it is used
+_DETAILS = ("parameters", "model", "options", "events", "stopped", "reports")
+_MOST_EXPANSION = 2000  # deflate reaches 1032
+
+
+def save(result: Result, file: File) -> None:
+    with replacing(file) as draft:
+        write(result, draft)
+
+
+def write(result: Result, path: Path, *, empty: bool = False) -> None:
+    """Write a new file. With `empty`, only reserve the room for the logs, which a run will fill."""
+    with h5py.File(path, "x") as root:
+        root.attrs.update(
+            format=FORMAT,
+            format_version=VERSION,
+            package_version=metadata.version("shakeloop"),
+            seed=result.seed if result.seed < 2**63 else str(result.seed),
+            end_time=result.end_time,
+            steps=result.steps,
+            run_seconds=result.run_seconds,
+        )
+        arrays: list[np.ndarray] = []
+        details = {name: values.encode(getattr(result, name), arrays) for name in _DETAILS}
+        root["details"] = np.bytes_(json.dumps(details, allow_nan=False))
+        for index, array in enumerate(arrays):
+            root[f"arrays/{index}"] = array
+        if empty:
+            root["rows"] = np.zeros(len(result) + 1, "<i8")
+
+        logs = root.create_group("logs", track_order=True)
+        clocks: dict[int, h5py.Dataset] = {}
+        for name, log in result.items():
+            group = logs.create_group(key(name))
+            group.attrs.update(unit=log.unit, held=int(log.held))
+            _store(group, "values", log.values, empty)
+            if id(log.time) in clocks:
+                group["time"] = clocks[id(log.time)]
+            else:
+                clocks[id(log.time)] = _store(group, "time", log.time, empty)
+
+
+def key(name: str) -> str:
+    """Return a log's name as HDF5 allows it."""
+    return {"": "%", ".": "%2E"}.get(name) or quote(name, safe=" ()[]+,:=")
+
+
+def _store(group: h5py.Group, name: str, array: Any, empty: bool) -> h5py.Dataset:
+    settings = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    settings.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+    dataset = group.create_dataset(name, array.shape, array.dtype, dcpl=settings, fill_time="never")
+    rows = max(1, BLOCK * len(dataset) // max(dataset.nbytes, 1))
+    for start in () if empty else range(0, len(dataset), rows):
+        dataset[start : start + rows] = array[start : start + rows]
+    return dataset
+
+
+def partial_path(path: Path) -> Path:
+    """Return where a run streams while an older file holds its name."""
+    return path.with_name(f"{path.stem}.partial{path.suffix}")
+
+
+def load(file: File) -> Result:
+    result = read(file)
+    if result.stopped == UNFINISHED:
+        message = f"{file} is from a run that has not finished. It reaches {result.end_time:g} s."
+        warnings.warn(message, ShakeloopWarning, stacklevel=3)
+    partial = partial_path(Path(file))
+    if partial.exists() and partial.stat().st_mtime >= Path(file).stat().st_mtime:
+        message = f"A later run to {file} has not finished. What it wrote is in {partial}."
+        warnings.warn(message, ShakeloopWarning, stacklevel=3)
+    return result
+
+
+def read(file: File) -> Result:
+    try:
+        # Through one open file, so that arrays are mapped from the very file that was checked.
+        with open(os.fspath(file), "rb") as stream, h5py.File(stream, "r") as root:
+            return _Reader(str(file), stream, root).result()
+    except ShakeloopError:
+        raise
+    except Exception as error:  # HDF5 and JSON report damage by a dozen kinds of exception
+        if isinstance(error, OSError) and error.filename:
+            raise ShakeloopError(f"{file} cannot be read: {error.strerror}.") from None
+        raise ShakeloopError(f"{file} is damaged, or is not a saved result ({error}).") from None
+
+
+class _Reader:
+    def __init__(self, name: str, stream: Any, root: h5py.File) -> None:
+        self.name, self.stream, self.root = name, stream, root
+        self.allowance = _MOST_EXPANSION * os.fstat(stream.fileno()).st_size
+        self.arrays: dict[Any, np.ndarray] = {}
+
+    def result(self) -> Result:
+        about = self.root.attrs
+        if about.get("format") != FORMAT:
+            raise ShakeloopError(f"{self.name} is an HDF5 file, but not a saved result.")
+        if about["format_version"] != VERSION:
+            raise ShakeloopError(
+                f"{self.name} has format version {about['format_version']}, from shakeloop "
+                f"{about['package_version']}. This one reads version {VERSION}. Upgrade shakeloop."
+            )
+        decode = values.decoder(lambda index: self.array("arrays", str(index)))
+        details = json.loads(self.array("details").item(), object_hook=decode)
+        fields = {name: details[name] for name in _DETAILS}
+        fields |= {name: int(about[name]) for name in ("seed", "steps")}
+        fields |= {name: float(about[name]) for name in ("end_time", "run_seconds")}
+        # The counts come first: a run that is still going writes them after the rows.
+        rows = self.array("rows") if "rows" in self.root else None
+        logs = {
+            "" if name == "%" else unquote(name): self.log(name, None if rows is None else rows[k])
+            for k, name in enumerate(self.member("logs"))
+        }
+        if rows is not None:
+            end = max((float(log.time[-1]) for log in logs.values() if len(log)), default=0.0)
+            fields |= {"end_time": end, "steps": int(rows[-1]), "stopped": UNFINISHED}
+        return Result(logs=logs, **fields)
+
+    def log(self, name: str, rows: int | None) -> Log:
+        about = self.member("logs", name).attrs
+        time, samples = self.array("logs", name, "time"), self.array("logs", name, "values")
+        if time.ndim != 1 or len(time) != len(samples):
+            raise ValueError(f"the times and values of {name!r} differ in length")
+        time.flags.writeable = False
+        if rows is not None:
+            time, samples = time[:rows], samples[:rows]
+        return Log(time, samples, str(about["unit"]), bool(about["held"]))
+
+    def member(self, *names: str) -> Any:
+        """Go down from the root, but never into another file."""
+        item = self.root
+        for name in names:
+            if "/" in name or not isinstance(item.get(name, getlink=True), h5py.HardLink):
+                raise ValueError(f"{'/'.join(names)} is missing, or links elsewhere")
+            item = item[name]
+        return item
+
+    def array(self, *names: str) -> np.ndarray:
+        dataset = self.member(*names)
+        if dataset in self.arrays:
+            return self.arrays[dataset]
+        self.allowance -= dataset.nbytes
+        foreign = dataset.external or dataset.is_virtual
+        if foreign or dataset.dtype.kind not in values.NUMERIC + "S" or self.allowance < 0:
+            raise ValueError(f"{'/'.join(names)} is not an array that the file itself holds")
+        if dataset.nbytes >= MAPPED_FROM and dataset.ndim and (offset := dataset.id.get_offset()):
+            array = np.asarray(np.memmap(self.stream, dataset.dtype, "c", offset, dataset.shape))
+        else:
+            array = np.asarray(dataset[()])
+        return self.arrays.setdefault(dataset, array)

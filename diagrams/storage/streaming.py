@@ -1,0 +1,159 @@
+"""Logs that go to the disk as a run goes on, through buffers of a fixed size.
+
+The HDF5 file is laid out whole before the run. Rows are then written straight into its arrays,
+and their count after them. Its structure never changes, so it is valid whenever the run is killed.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import shutil
+import weakref
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import h5py
+import numpy as np
+
+from shakeloop.diagrams.logs import Logs
+from shakeloop.diagrams.lowering.nodes import Wire
+from shakeloop.diagrams.result import Log, Result
+from shakeloop.diagrams.storage import atomic, hdf5
+from shakeloop.errors import DiagramError
+from shakeloop.solvers.clocks import Clock
+from shakeloop.solvers.kernels import Fields
+from shakeloop.solvers.timeline import FIRST, PERIOD, TICK, Timeline
+
+_BUFFERS = 2**22  # bytes
+
+
+def log_row_in_ring(self: Fields) -> None:
+    """Copy the signals at `cells` into the buffer, over a row that is already on the disk."""
+    row = self.tick % len(self.rows)
+    for i in range(len(self.cells)):
+        self.rows[row, i] = self.memory[self.cells[i]]
+
+
+@dataclasses.dataclass
+class _Span:
+    """The first rows of an array in a file. Unlike a mapping, reading it leaves none in memory."""
+
+    file: BinaryIO
+    offset: int
+    shape: tuple[int, ...]
+    dtype = np.dtype(float)
+
+    def seek(self, row: int) -> None:
+        self.file.seek(self.offset + 8 * row * math.prod(self.shape[1:]))
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        start, stop, _ = rows.indices(self.shape[0])
+        block = np.empty((stop - start, *self.shape[1:]))
+        self.seek(start)
+        self.file.readinto(block.data)  # type: ignore[attr-defined]
+        return block
+
+
+class StreamedLogs(Logs):
+    kernel = staticmethod(log_row_in_ring)
+
+    def __init__(
+        self, wires: Mapping[str, Wire], grid: Clock, timeline: Timeline, file: atomic.File
+    ) -> None:
+        self.grid = grid
+        self.target = atomic.resolved(file)
+        # An older result keeps its name until the new one is whole.
+        self.path = hdf5.partial_path(self.target) if self.target.exists() else self.target
+        super().__init__(wires, grid, timeline)
+        self.written = dict.fromkeys(self.rows, 0)
+
+    def allocate(self, ticks: Mapping[Clock, int], widths: Mapping[Clock, int]) -> None:
+        self.ticks = ticks
+        needed = 8 * sum(ticks[clock] * (width + 1) for clock, width in widths.items())
+        with atomic.writing(self.target):
+            free = shutil.disk_usage(self.target.parent).free
+        if 2 * needed > free:
+            raise DiagramError(
+                f"The logs would need {needed / 1e9:,.1f} GB, and twice that while the file is "
+                f"finished. {self.target.parent} has {free / 1e9:.1f} GB free. Log fewer signals, "
+                "log them through a slower ZeroOrderHold, or use a longer step or a shorter run."
+            )
+        self.room = max(16, _BUFFERS // (8 * max(sum(widths.values()), 1)))
+        self.rows = {clock: np.empty((self.room + 4, width)) for clock, width in widths.items()}
+
+    def begin(self, blank: Result) -> None:
+        """Lay out the file, with all that is known before the run."""
+        times = {clock: np.broadcast_to(0.0, count) for clock, count in self.ticks.items()}
+        logs = {}
+        for name, (clock, span) in self.columns.items():
+            shape = (self.ticks[clock], span.stop - span.start)
+            room = np.broadcast_to(0.0, shape if shape[1] > 1 else shape[:1])
+            logs[name] = Log(times[clock], room, *self.kinds[name])
+        with atomic.replacing(self.path) as draft:
+            hdf5.write(dataclasses.replace(blank, logs=logs), draft, empty=True)
+        self._attach(self.path)
+
+    def _attach(self, path: Path) -> None:
+        self.path, self.file = path, path.open("r+b")
+        weakref.finalize(self, self.file.close)
+
+        def span_of(dataset: h5py.Dataset) -> _Span:
+            return _Span(self.file, dataset.id.get_offset() or 0, dataset.shape)
+
+        with path.open("rb") as stream, h5py.File(stream, "r") as root:
+            groups = {name: root["logs"][hdf5.key(name)] for name in self.columns}
+            self.values = {name: span_of(group["values"]) for name, group in groups.items()}
+            self.times = {self.columns[k][0]: span_of(group["time"]) for k, group in groups.items()}
+            self.counts = span_of(root["rows"]) if "rows" in root else None
+
+    def drain(self) -> None:
+        with atomic.writing(self.path):
+            for clock, ring in self.rows.items():
+                # The last row is written again, as an input or an event may have changed it.
+                first, count = max(self.written[clock] - 1, 0), self.count(clock)
+                ticks = np.arange(first, count)
+                rows = ring[ticks % len(ring)]
+                self._put(self.times[clock], first, self._times(clock, ticks))
+                for name, (own, span) in self.columns.items():
+                    if own == clock:
+                        self._put(self.values[name], first, rows[:, span])
+                self.written[clock] = count
+            if self.counts:
+                counts = [self.written[clock] for clock, _ in self.columns.values()]
+                steps = int(self.timeline.cell(self.grid, TICK)) + 1
+                self._put(self.counts, 0, np.array([*counts, steps], "<i8"))
+
+    def _times(self, clock: Clock, ticks: np.ndarray) -> np.ndarray:
+        entry = self.timeline.schedules[self.timeline.rows[clock]]
+        start = float(self.timeline.offsets[entry[FIRST]])
+        return (ticks * float(entry[PERIOD]) + start) / float(self.timeline.base)
+
+    def _put(self, span: _Span, row: int, block: np.ndarray) -> None:
+        span.seek(row)
+        self.file.write(block.tobytes())
+        self.file.flush()
+
+    def into(self, result: Result, *, finished: bool) -> Result:
+        """Give the result its logs from the file, which is written anew once the run is over."""
+        self.drain()
+        if finished:
+            self._finish(result)
+        return dataclasses.replace(result, logs=hdf5.read(self.path).logs)
+
+    def _finish(self, result: Result) -> None:
+        def so_far(span: _Span, clock: Clock) -> Any:
+            return _Span(self.file, span.offset, (self.written[clock], *span.shape[1:]))
+
+        times = {clock: so_far(span, clock) for clock, span in self.times.items()}
+        logs = {
+            name: Log(times[clock], so_far(self.values[name], clock), *self.kinds[name])
+            for name, (clock, _) in self.columns.items()
+        }
+        with atomic.replacing(self.target) as draft:
+            hdf5.write(dataclasses.replace(result, logs=logs), draft)
+            self.file.close()
+        if self.path != self.target:
+            self.path.unlink(missing_ok=True)
+        self._attach(self.target)
