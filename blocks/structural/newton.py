@@ -16,8 +16,8 @@ from shakeloop.structures import spring_kernels as springs
 from shakeloop.structures.equations import Equations
 from shakeloop.structures.spring_set import switches
 
-TOLERANCE = 1e-9  # on a spring's force, relative to the largest
-LATE_TOLERANCE = 1e-6  # after many iterations, since laws with rates are followed to about this
+TOLERANCE = 1e-7  # on a spring's force, relative to the largest
+LATE_TOLERANCE = 1e-5  # after many iterations, since laws with rates are followed less closely
 MOST_ITERATIONS = 200
 QUICK = 0.01  # an error that shrinks by this factor an iteration needs no tangent
 NUDGE = 1e-8  # of a drift, to measure a tangent
