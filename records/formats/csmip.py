@@ -27,10 +27,12 @@ def read(source: Source) -> list[Channel]:
 
 def _channel(source: Source, section: sections.Section) -> Channel:
     block, line = section.block, section.line
+    quantity = units.quantity_in(block["what"])
+    if quantity != "acceleration" and block.start() == section.start + len(section.header):
+        raise source.error("the accelerations above this line are missing or damaged.", line.number)
     stated = re.search(r"(?i)units:|\bin\b", block["rest"])
     unit = headers.leading_unit(block["rest"][stated.end() :]) if stated else None
     values = section.values(source, sections.field_width(block["rest"]) or 10)
     named = re.search(r"(?im)^chan *(\d+): *(\S+(?: deg)?)", section.header)
     name = f"chan {named[1]} {named[2]}" if named else str(section.number)
-    quantity = units.quantity_in(block["what"])
     return Channel(name, values, numbers.number(block["dt"]), unit, quantity, line.number)

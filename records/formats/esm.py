@@ -28,7 +28,7 @@ def read(source: Source) -> list[Channel]:
         first = source.filled_line(first.end)
     values = numbers.series(source, first, int(count[1]), count_line.number)
 
-    step = source.search(rf"^(?:sampling_interval_s|time increment \(s\)) *:[ \t]*({NUMBER})")
+    step = source.search(rf"^(?:sampling_interval_s|time increment \(s\)) *:[ \t]*({NUMBER})\s*$")
     stated = source.search(r"^units *:(.*)") or source.search(r"time series in (.*)")
     stream = source.search(r"^(?:stream|component|orientation) *:[ \t]*(\S+)")
     return [

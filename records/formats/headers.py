@@ -13,14 +13,22 @@ from shakeloop.records.formats.source import Line
 from shakeloop.records.units import Unit
 
 _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "min": 60.0}
-_SECONDS |= {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+_SECONDS |= {
+    "ms": 1e-3,
+    "msec": 1e-3,
+    "millisec": 1e-3,
+    "milliseconds": 1e-3,
+    "us": 1e-6,
+    "µs": 1e-6,
+    "ns": 1e-9,
+}
 _TIME = r"t|(?:elapsed[ _]?|rel(?:ative)?[ _]?)?time(?:[ _]?stamps?)?|tiempo|tempo|temps|zeit"
 _COUNTER = r"|#|n|no\.?|index|idx|samples?|step|row|unnamed: 0"
 _BRACKETED = re.compile(r"(.*?)[\s_]*[(\[]\s*(?:in )?([^()\[\]]*?)\s*[)\]]")
-_IS = r"""[\s"]*(?:[(\[](?P<before>\w+)[)\]])?[\s"]*(?:[=:,;]|is|of)?[\s",;]*"""
+_IS = r"""(?![a-z\d])[\s"]*(?:[(\[](?P<before>\w+)[)\]])?[\s"]*(?:[=:,;]|is|of)?[\s",;]*"""
 _STEP = (
     r"\b(?:dt|delta[ _]?t|time[ _]?(?:step|increment|interval)|sampl\w+[ _](?:interval|period)|"
-    rf"equal spacing){_IS}(?P<value>{NUMBER})\s*(?P<after>[a-zµ]*)"
+    rf"equal spacing){_IS}(?P<value>{NUMBER})(?: ?/ ?(?P<divisor>[1-9]\d*))?\s*(?P<after>[a-zµ]*)"
 )
 _RATE = rf"\b(?:fs|sampl\w+[ _]?(?:rate|freq\w*)){_IS}(?P<value>{NUMBER})\s*(?P<after>[a-z]*)"
 _COUNT = (
@@ -30,6 +38,8 @@ _UNITS = (
     r"\b(?:units?(?: of \w+)?\s*[=:,;]|units? (?:of|are|is)|"
     r"(?:acceleration|velocity|displacement)s?(?: values| data| time series| time history)? in)"
 )
+_ASIDES = r"(?:peak|max\w*|initial|wave|pg[avd]|distance|depth|elevation)(?: ground)?\W*$"
+_SERIES = r"\w+ (?:time[ -](?:series|history)|record|data)\b|^\W*\w+\W*$"
 
 
 @dataclass(frozen=True)
@@ -67,17 +77,17 @@ class Statements:
 
 def label(text: str) -> Label:
     """Read a heading such as "acc (g)", "Time [ms]" or "ch3_m_s2"."""
-    text = text.strip()
+    text = " ".join(text.split())[:200]
     if match := _BRACKETED.fullmatch(text):
         name, inside = match.groups()
-        unit, seconds = units.find(inside), _SECONDS.get(inside.lower())
+        unit, seconds = units.find(inside), _SECONDS.get(inside.lower().rstrip("."))
         # (N) is as often north as newtons.
         if inside.upper() == "N" and not re.search(r"(?i)force|load|shear|^f\d*$", name):
             unit = None
         if unit or seconds:
             return Label(name or text, unit, seconds)
         return Label(name if re.fullmatch(_TIME, name, re.IGNORECASE) else text, unknown=inside)
-    for mark in re.finditer(r"[_ /]+", text[:200]):
+    for mark in re.finditer(r"[_ /]+", text):
         stem, suffix = text[: mark.start()], text[mark.end() :]
         if (unit := units.find(suffix)) and _is_suffix(stem, unit):
             return Label(text, unit)
@@ -129,7 +139,10 @@ def _split(text: str, width: int) -> list[str] | None:
         return None
     splits = [next(csv.reader([text], delimiter=d, skipinitialspace=True)) for d in ";\t,"]
     splits = [names for names in splits if len(names) > 1]
-    splits += [re.split(r"\s{2,}", text), re.findall(r"[^\s(\[]+(?:\s*[(\[].*?[)\]])?|\S+", text)]
+    splits += [
+        re.split(r"\s{2,}", text),
+        re.findall(r"[^\s(\[]+(?:\s?[(\[][^()\[\]]*[)\]])?|\S+", text),
+    ]
     for names in splits:
         names = [name.strip().strip('"') for name in names]
         for kept in (names, [name for name in names if name]):
@@ -140,21 +153,26 @@ def _split(text: str, width: int) -> list[str] | None:
 
 def statements(header: Sequence[Line]) -> Statements:
     """Find the step, count and units, where the header gives them in so many words."""
-    said = Statements()
+    said, stated = Statements(), set()
     for line in header:
-        text = line.text[:1000]
+        text = " ".join(line.text[:1000].split())
         if match := re.search(_STEP, text, re.IGNORECASE):
             size = _SECONDS.get((match["before"] or match["after"]).lower(), 1.0)
-            said.dt = number(match["value"]) * size or None
+            said.dt = number(match["value"]) * size / int(match["divisor"] or 1) or None
         elif (match := re.search(_RATE, text, re.IGNORECASE)) and number(match["value"]):
             kilo = (match["before"] or match["after"]).lower() == "khz"
             said.dt = said.dt or 1 / (number(match["value"]) * (1e3 if kilo else 1))
         if match := re.search(_COUNT, text, re.IGNORECASE):
             said.count, said.count_line = int(match["value"]), line.number
         for match in re.finditer(_UNITS, text, re.IGNORECASE):
-            if unit := leading_unit(text[match.end() :]):
+            is_aside = re.search(_ASIDES, text[: match.start()], re.IGNORECASE)
+            if not is_aside and (unit := leading_unit(text[match.end() :])):
                 said.unit, said.unit_line = unit, line.number
-    said.quantity = units.quantity_in(" ".join(line.text for line in header))
+                stated.add(unit[1:])
+        if match := re.search(_SERIES, text, re.IGNORECASE):
+            said.quantity = units.quantity_in(match[0]) or said.quantity
+    if len(stated) > 1:
+        said.unit = said.quantity = None
     return said
 
 

@@ -19,10 +19,12 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Channel]:
-    rate, _ = source.require(rf"^sampling freq\(hz\)\s+({NUMBER})", "Sampling Freq(Hz)")
+    rate, _ = source.require(
+        rf"^sampling freq\(hz\)\s+({NUMBER}) *(?:hz)?\s*$", "Sampling Freq(Hz)"
+    )
     duration, duration_line = source.require(rf"^duration time\(s\)\s+({NUMBER})", "Duration Time")
     scale, scale_line = source.require(
-        rf"^scale factor\s+({NUMBER}) *\((.+)\) */ *({NUMBER})", "Scale Factor"
+        rf"^scale factor\s+({NUMBER}) *\((.+)\) */ *({NUMBER})\s*$", "Scale Factor"
     )
     _, memo = source.require(r"^memo\b", "Memo.")
     hertz, full_scale = numbers.number(rate[1]), numbers.number(scale[3])

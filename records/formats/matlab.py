@@ -33,7 +33,7 @@ def read(source: Source) -> list[Channel]:
     arrays = {k: v.astype(float) for k, v in variables.items() if v.dtype.kind in "iuf"}
     scalars = {_last(k).lower(): v.item() for k, v in arrays.items() if v.size == 1}
     dt = scalars.get("dt") or (1 / scalars["fs"] if scalars.get("fs") else None)
-    unit = next((units.find(str(v)) for k, v in variables.items() if _last(k) == "units"), None)
+    stated = {_parent(k): str(v) for k, v in variables.items() if _last(k) in ("unit", "units")}
     tables = {
         name: (array.T if array.shape[0] < array.shape[-1] else array).reshape(max(array.shape), -1)
         for name, array in arrays.items()
@@ -59,7 +59,7 @@ def read(source: Source) -> list[Channel]:
         if len(table) >= min(longest, 32):
             found += _channels(source, name, table, clocks, dt)
     for channel in found:
-        channel.unit = channel.unit or unit
+        channel.unit = channel.unit or units.find(stated.get(_parent(channel.name), ""))
     return found
 
 
@@ -73,7 +73,7 @@ def _channels(
     labels = None
     fitting = [key for key, clock in clocks.items() if len(clock) == len(table)]
     if fitting and columns.time_and_counters(table, None)[0] is None:
-        key = min(fitting, key=lambda key: key.rpartition(".")[0] != name.rpartition(".")[0])
+        key = min(fitting, key=lambda key: _parent(key) != _parent(name))
         labels = [Label("time", seconds=headers.label(_last(key)).seconds)]
         labels += [Label(str(k + 1)) for k in range(table.shape[1])]
         table = np.column_stack([clocks[key], table])
@@ -85,6 +85,10 @@ def _channels(
         channel.name = name if len(found) == 1 else f"{name} {channel.name}"
         channel.unit, channel.quantity = heading.unit, units.quantity_in(name)
     return found
+
+
+def _parent(name: str) -> str:
+    return name.rpartition(".")[0]
 
 
 def _last(name: str) -> str:

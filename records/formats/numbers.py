@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
@@ -19,6 +20,9 @@ _FORTRAN = (
     (re.compile(r"(?<=[\d.])[dD](?=[-+]?\d)"), "e"),
     (re.compile(r"(?<=[\d.])(?=[-+]\d*\.)"), " "),  # a sign is all that parts two values
     (re.compile(r"(\.\d+)(?=[-+]\d{3}(?!\S))"), r"\1e"),  # three digits leave no room for the E
+)
+_CLOCK = re.compile(
+    r"(?<![\d:.])(?:(\d{4}[-/]\d\d[-/]\d\d)[T ])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)(?:Z|[-+]\d\d:\d\d)?"
 )
 _CHUNK = 2**18  # characters
 
@@ -45,12 +49,20 @@ def number(text: str) -> float:
     return float(text.lower().replace(",", ".").replace("d", "e"))
 
 
-def decimal_commas(sample: str) -> bool:
-    """Whether the commas in these rows are decimal marks, and not separators."""
-    sample = _COMMENT.sub("", sample)
-    if "," not in sample or re.search(r"\.\d", sample):
+def _decimal_commas(source: Source, first: Line, end: int) -> bool:
+    """Whether the commas in the first rows are decimal marks, and not separators."""
+    sample = _COMMENT.sub("", source.text[first.start : min(end, first.start + HEAD)])
+    if re.search(r"(?m)^[^a-df-zA-DF-Z\n]*\.\d", sample):
+        cell = r"[-+]?\d+,\d+(?:[eE][-+]?\d+)?"
+        mixed = rf'(?m)"{cell}"|\d[;\t ] *{cell}(?![^;\s])|^ *{cell}[;\t ] *[-+.\d]'
+        if match := re.search(mixed, sample):
+            raise source.error(
+                f"the values have both decimal points and commas, as in {match[0]!r}. Save them "
+                "with one decimal mark, and no separator of thousands.",
+                first.number + sample.count("\n", 0, match.start()),
+            )
         return False
-    if ";" in sample or re.search(r'"[-+]?\d+,\d', sample):
+    if re.search(r'\d[;\t]|"[-+]?\d+,\d', sample):
         return True
     if re.search(r",\d+(?:[eE][-+]?\d+)?,|,\s", sample):
         return False
@@ -66,7 +78,20 @@ def plain(text: str, commas: bool) -> str:
         text = text.replace('","', " ").replace(",", ".")
     for mark in ',;"\xa0':
         text = text.replace(mark, " ")
+    if ":" in text:
+        text = _CLOCK.sub(_seconds, text)
     return text.replace("−", "-")
+
+
+def _seconds(clock: re.Match[str]) -> str:
+    """Return a time of day, with or without an ISO date, in seconds."""
+    try:
+        days = (
+            date.fromisoformat(clock[1].replace("/", "-")).toordinal() - 730_000 if clock[1] else 0
+        )
+    except ValueError:
+        return clock[0]
+    return f"{((days * 24 + int(clock[2])) * 60 + int(clock[3])) * 60 + float(clock[4]):.9f}"
 
 
 def cells(row: str) -> list[str]:
@@ -92,7 +117,7 @@ def is_data(text: str) -> bool:
     words = cells(plain(text, commas=False))
     valid = [bool(_PLAIN.fullmatch(word) or re.fullmatch(MISSING, word)) for word in words]
     if all(valid):
-        return bool(words)
+        return len(words) > bool(_CLOCK.search(text))  # a time alone is a title
     return any(re.search(r"\d\.|\.\d", word) for word in words) and not any(
         re.search(r"[^\W\d_]{2}|[=:]|^[^\W\d_]$|\.\d+\.\d{4}$", word)
         for word, fine in zip(words, valid, strict=True)
@@ -109,7 +134,7 @@ def read_rows(
     """
     text = source.text
     end = len(text) if end is None else end
-    commas = decimal_commas(text[first.start : min(end, first.start + HEAD)])
+    commas = _decimal_commas(source, first, end)
     parts: list[Rows] = []
     trailer: list[tuple[int, str]] = []
     total = 0
@@ -175,7 +200,11 @@ def _irregular(source: Source, rows: list[str], first: int, trailer: list[tuple[
         if bad := next((word for word in words if not _PLAIN.fullmatch(word)), None):
             if re.fullmatch(MISSING, bad):
                 raise _gap(source, bad, line)
-            if is_data(row) or (not trailer and re.match(r"[-+.]*\d|[-+]?\.?$", words[0])):
+            if is_data(row) or (
+                (not trailer
+                and re.match(r"[-+.]*\d|[-+]?\.?$|\0", words[0]))
+                or row.strip("* ") == ""
+            ):
                 raise source.error(
                     f"{bad[:40]!r} is not a number. Mend the line or, if the values begin below "
                     f"it, give {option('skip', line)}.",
