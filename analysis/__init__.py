@@ -5,25 +5,51 @@ from shakeloop.analysis.amplification import (
     integrator_properties,
     stability_limit,
 )
+from shakeloop.analysis.delay_maps import (
+    Bode,
+    RootLocus,
+    StabilityBoundary,
+    bode,
+    root_locus,
+    stability_boundary,
+)
+from shakeloop.analysis.indices import (
+    TrackingError,
+    energy_error,
+    frequency_evaluation,
+    paei,
+    tracking_indicator,
+)
 from shakeloop.analysis.stability import DelayStability, critical_delay, delay_stability, psi
 from shakeloop.analysis.time_step import ErrorGrowth, StepAdvice, advise_step, error_growth
 from shakeloop.analysis.tracking import cumulative_error, lag, peak_error, rms_error, signed_delay
 
 __all__ = [
+    "Bode",
     "DelayStability",
     "ErrorGrowth",
     "IntegratorProperties",
+    "RootLocus",
+    "StabilityBoundary",
     "StepAdvice",
+    "TrackingError",
     "advise_step",
+    "bode",
     "critical_delay",
     "cumulative_error",
     "delay_stability",
+    "energy_error",
     "error_growth",
+    "frequency_evaluation",
     "integrator_properties",
     "lag",
+    "paei",
     "peak_error",
     "psi",
     "rms_error",
+    "root_locus",
     "signed_delay",
+    "stability_boundary",
     "stability_limit",
+    "tracking_indicator",
 ]

@@ -36,7 +36,7 @@ class DelayStability:
     @property
     def critical_delay(self) -> float:
         """The delay in s at which stability is first lost. It may be 0 or infinite."""
-        if self._growing or _too_heavy(self.mass_ratio):
+        if self._growing or too_heavy(self.mass_ratio):
             return 0.0
         return self._first.delay if self._first else math.inf
 
@@ -63,7 +63,7 @@ class DelayStability:
     def stable_delays(self, longest: float) -> list[tuple[float, float]]:
         """Return each range of stable delays up to `longest` (s), as stability may come back."""
         longest = checks.positive("longest", longest)
-        if _too_heavy(self.mass_ratio):
+        if too_heavy(self.mass_ratio):
             return []
         if longest * sum(c.omega for c in self._crossings) > 2 * math.pi * MOST_SWITCHES:
             raise ParameterError(f"longest is in seconds, and {longest:g} is too long. Reduce it.")
@@ -83,7 +83,7 @@ class DelayStability:
     def __str__(self) -> str:
         if self._growing:
             return "Unstable even without delay. Look for negative stiffness or damping."
-        if _too_heavy(self.mass_ratio):
+        if too_heavy(self.mass_ratio):
             return (
                 f"Unstable at any delay above zero: the specimen's inertia is {self.mass_ratio:.3g}"
                 " times the numerical part's at the interface, and must be less."
@@ -101,13 +101,13 @@ class DelayStability:
         )
 
 
-def _too_heavy(mass_ratio: float) -> bool:
+def too_heavy(mass_ratio: float) -> bool:
     """Roots of ever higher frequency then reach the right half-plane, or its edge."""
     return mass_ratio > 1 - 1e-9
 
 
 def stability_of(loop: Loop, mass_ratio: float) -> DelayStability:
-    crossings = () if _too_heavy(mass_ratio) else tuple(loop.crossings())
+    crossings = () if too_heavy(mass_ratio) else tuple(loop.crossings())
     return DelayStability(mass_ratio, loop.growing(), crossings)
 
 

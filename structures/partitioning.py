@@ -29,6 +29,22 @@ class Partition:
     stiffness: Array
     interface: Array
 
+    def with_specimen(
+        self, *, mass: Any = None, damping: Any = None, stiffness: Any = None
+    ) -> Partition:
+        """Return the test with the same numerical part and a changed specimen, as after damage.
+
+        >>> parts = sl.structures.partition(sl.structures.shear_frame([1], [100]), stiffness=40)
+        >>> parts.with_specimen(stiffness=20).reference.K
+        array([[80.]])
+        """
+        T, rest = self.interface, self.numerical
+        Me = self.mass if mass is None else symmetric("mass", mass, len(T))
+        Ce = self.damping if damping is None else square("damping", damping, len(T))
+        Ke = self.stiffness if stiffness is None else symmetric("stiffness", stiffness, len(T))
+        M, C, K = rest.M + T.T @ Me @ T, rest.C + T.T @ Ce @ T, rest.K + T.T @ Ke @ T
+        return Partition(LinearStructure(M, C, K, rest.ground_mass), rest, Me, Ce, Ke, T)
+
 
 def partition(
     reference: LinearStructure,

@@ -10,8 +10,9 @@ from typing import Any
 
 import click
 
+from shakeloop.diagrams import Result
 from shakeloop.errors import ShakeloopError
-from shakeloop.records import reading, units
+from shakeloop.records import reading, stock, units
 from shakeloop.records.channels import listing
 from shakeloop.records.record import Record
 from shakeloop.solvers import checks
@@ -19,6 +20,9 @@ from shakeloop.solvers import checks
 PLOTS = Path("shakeloop-plots")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object only.")
+case_option = click.option(
+    "--case", type=int, default=1, show_default=True, help="The partition, 1 to 4."
+)
 seed_option = click.option("--seed", type=int, default=0, show_default=True, help="Of the noise.")
 plots_option = click.option(
     "--plots",
@@ -77,6 +81,31 @@ def ground_motion(path: Path, options: Mapping[str, Any]) -> Record:
             f"Choose it with --channel from {listing(record.channels)}."
         )
     return record
+
+
+def motion_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that choose a ground motion. The command gets it, or None, as `motion`."""
+
+    @click.option("--record", type=click.Path(path_type=Path), help="A ground motion, unpadded.")
+    @file_options
+    @click.option("--chirp", is_flag=True, help="Sweep from 0 to 10 Hz in 30 s, at 1 m/s².")
+    @functools.wraps(command)
+    def choosing(record: Path | None, reading: Any, chirp: bool, **arguments: Any) -> None:
+        if record and chirp:
+            raise click.UsageError("Give --record or --chirp, not both.")
+        if reading and not record:
+            raise click.UsageError(f"--{next(iter(reading))} describes a --record. Give that too.")
+        motion = ground_motion(record, reading) if record else stock.chirp() if chirp else None
+        command(motion=motion, **arguments)
+
+    return choosing
+
+
+def show_run(result: Result, figures: Mapping[str, Any], text: str, as_json: bool) -> None:
+    """Print the answer of a simulation, and what it took."""
+    cost = {"steps": result.steps, "run_seconds": result.run_seconds}
+    line = f"{result.steps:,} steps, {result.end_time:g} s simulated in {result.run_seconds:.3f} s."
+    show({**figures, **cost}, f"{text}\n{line}", as_json)
 
 
 def show(figures: Mapping[str, Any], text: str, as_json: bool) -> None:

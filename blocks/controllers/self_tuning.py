@@ -32,8 +32,8 @@ class SelfTuningController(Adaptive):
     The inputs are the `target` (m) with its `velocity` and `acceleration`, and the `measured`
     displacement and `force` (N). An estimator may feed `estimated_displacement`,
     `estimated_velocity` and `estimated_stiffness`, which get the weight `trust`. The outputs are
-    `command`, `compact_error` (s) and `boundary_layer` (Φ), all in m, and `estimates`: the
-    stiffness matrix by rows, then each actuator's three factors.
+    `command`, `compact_error` (s), `boundary_layer` (Φ) and the stability `threshold` Φ − |s|, all
+    in m, and `estimates`: the stiffness matrix by rows, then each actuator's three factors.
 
     >>> model = blocks.Actuator(), blocks.Specimen(mass=29, damping=114, stiffness=1.2e6)
     >>> controller = blocks.SelfTuningController(*model, rate=4096)
@@ -52,6 +52,7 @@ class SelfTuningController(Adaptive):
     estimated_stiffness = Input("entries", default=0.0)
     compact_error = Output("actuators", "m")
     boundary_layer = Output("actuators", "m")
+    threshold = Output("actuators", "m")
     estimates = Output("parameters")
     K = State(("actuators", "actuators"))  # the fitted stiffness, blended with the estimator's
     layer = State("actuators")
@@ -161,7 +162,7 @@ class SelfTuningController(Adaptive):
             sudden = dot(self.layer_by_force, i, self.surprise)
             width = self.boundary_layer[i] = self.layer[i] + sudden + self.layer_by_noise[i]
             s = self.compact_error[i] = dot(self.surface, i, self.error_state)
-            self.saturated[i] = clamp(s, -width, width)
+            self.saturated[i], self.threshold[i] = clamp(s, -width, width), width - abs(s)
         for i in range(n):
             self.feedback[i] = dot(self.equivalent, i, self.error_state)
             self.feedback[i] += dot(self.switching, i, self.saturated)

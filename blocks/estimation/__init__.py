@@ -1,3 +1,7 @@
-"""Filters that estimate states and parameters."""
+"""Filters that estimate the states and parameters of a user's model while a diagram runs."""
 
-__all__: list[str] = []
+from shakeloop.blocks.estimation.kalman import KalmanFilter
+from shakeloop.blocks.estimation.particles import ParticleFilter, RaoBlackwellisedFilter
+from shakeloop.blocks.estimation.unscented import UnscentedFilter
+
+__all__ = ["KalmanFilter", "ParticleFilter", "RaoBlackwellisedFilter", "UnscentedFilter"]

@@ -1,3 +1,6 @@
-"""Error measures while a test runs."""
+"""Error measures while a test runs. `sl.analysis` has each of them as a function too."""
 
-__all__: list[str] = []
+from shakeloop.blocks.measures.ellipse import PAEI
+from shakeloop.blocks.measures.sums import CumulativeError, EnergyError, TrackingIndicator
+
+__all__ = ["PAEI", "CumulativeError", "EnergyError", "TrackingIndicator"]

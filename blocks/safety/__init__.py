@@ -1,3 +1,6 @@
-"""Run-time indicators and the emergency stop."""
+"""Indicators that watch a hybrid test, and the stop that ends it safely."""
 
-__all__: list[str] = []
+from shakeloop.blocks.safety.sensitivity import SensitivityIndicator
+from shakeloop.blocks.safety.stop import EmergencyStop
+
+__all__ = ["EmergencyStop", "SensitivityIndicator"]

@@ -30,7 +30,7 @@ class AMRI(Transition):
     u is sampled at `from_rate` and y at `to_rate` (Hz). An autoregressive model of the given
     `order`, refitted to the last `window` coarse samples, predicts the samples to come. Then
     `terms` functions of the `basis`, "chebyshev" or "exponential", are fitted to `points` samples
-    around t + `lead` (s). Each new curve is joined to the last, so y has no jump at the coarse rate.
+    around t + `lead` (s). Each new curve is joined to the last, so that y does not jump.
 
     From fine to coarse, u is first filtered against aliasing, and the prediction makes up for the
     filter's delay of two coarse periods.

@@ -35,7 +35,7 @@ def _taps(half: int) -> np.ndarray:
 
 
 class _Filtered(Polynomial):
-    """Interpolates between the filter's newest values, which are worked out at coarse ticks only."""
+    """Interpolates between the filter's newest values, worked out at coarse ticks only."""
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
         return {"taps": _taps((self.count - _NODES) // 2)}

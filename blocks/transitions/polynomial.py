@@ -47,7 +47,7 @@ class RateTransition(Transition):
 
 
 class Recent(Block):
-    """y holds each channel's last `count` samples, newest first. The first stands for earlier ones."""
+    """y holds each channel's last `count` samples, newest first. The first fills the past."""
 
     count: int
     u = Input()

@@ -20,6 +20,7 @@ Key = tuple[Node, str]
 
 # Regions, in order. The first three are checked together at each instant.
 ODE, EXACT, SIGNALS, RATES, GUARDS, ALARMS, OTHER = range(7)
+CACHE_LINE = 8  # cells
 
 
 def shape_of(node: Node, name: str) -> tuple[int, ...]:
@@ -59,10 +60,14 @@ class Memory:
         for region, keys in members.items():
             first = size
             for key in keys:
+                cells = math.prod(self._shapes[key])
+                if region == OTHER and cells > 8 * CACHE_LINE:  # for vector instructions
+                    size += -size % CACHE_LINE
                 self._starts[key] = size
-                size += math.prod(self._shapes[key])
+                size += cells
             self.spans[region] = slice(first, size)
-        self.cells = np.zeros(size)
+        spare = np.zeros(size + CACHE_LINE)
+        self.cells = spare[-spare.ctypes.data // spare.itemsize % CACHE_LINE :][:size]
         for key in self._starts:
             self._initialise(*key)
 

@@ -201,8 +201,7 @@ def _irregular(source: Source, rows: list[str], first: int, trailer: list[tuple[
             if re.fullmatch(MISSING, bad):
                 raise _gap(source, bad, line)
             if is_data(row) or (
-                (not trailer
-                and re.match(r"[-+.]*\d|[-+]?\.?$|\0", words[0]))
+                (not trailer and re.match(r"[-+.]*\d|[-+]?\.?$|\0", words[0]))
                 or row.strip("* ") == ""
             ):
                 raise source.error(

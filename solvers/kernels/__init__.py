@@ -4,7 +4,26 @@ Blocks and solvers alike are kernels. Each is compiled once to the same C signat
 becomes a table of function pointers, and rewiring it compiles nothing.
 """
 
-from shakeloop.solvers.kernels.calls import Call, Entry, Fields, Method, Program, run, vectorised
+from shakeloop.solvers.kernels.calls import (
+    Call,
+    Entry,
+    Fields,
+    Method,
+    Program,
+    regrouped,
+    run,
+    vectorised,
+)
 from shakeloop.solvers.kernels.linker import Linked
 
-__all__ = ["Call", "Entry", "Fields", "Linked", "Method", "Program", "run", "vectorised"]
+__all__ = [
+    "Call",
+    "Entry",
+    "Fields",
+    "Linked",
+    "Method",
+    "Program",
+    "regrouped",
+    "run",
+    "vectorised",
+]

@@ -53,6 +53,12 @@ def vectorised(kernel: Callable[[Fields], None]) -> Callable[[Fields], None]:
     return kernel
 
 
+def regrouped(kernel: Callable[[Fields], None]) -> Callable[[Fields], None]:
+    """Mark a vectorised kernel whose sums and divisions may be rearranged. NaN stays NaN."""
+    kernel.__dict__["regroup"] = True
+    return vectorised(kernel)
+
+
 def run(program: Any) -> None:
     """Make a program's calls, from inside a kernel."""
     for i in range(len(program)):

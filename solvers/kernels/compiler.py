@@ -40,7 +40,9 @@ def compile_kernel(
 ) -> machine.Code:
     fields = FieldsType(name, slots)
     with global_compiler_lock, warnings.catch_warnings(action="ignore", category=NumbaWarning):
-        dispatcher = _Unit(name, constants, bounds_checks).jit(kernel)
+        dispatcher = _Unit(name, constants, bounds_checks, getattr(kernel, "regroup", False)).jit(
+            kernel
+        )
         try:
             dispatcher.compile((fields,))
         except Exception as error:  # numba lets many kinds through besides its own
@@ -71,10 +73,13 @@ def _entry(module: Any, name: str, compiled: Any, slots: tuple[Slot, ...]) -> An
 class _Unit:
     """One kernel's compilation: its constant fields, and a private copy of each function in it."""
 
-    def __init__(self, name: str, constants: Mapping[str, Any], bounds_checks: bool) -> None:
+    def __init__(
+        self, name: str, constants: Mapping[str, Any], bounds_checks: bool, regroup: bool
+    ) -> None:
         self.name = name
         self.constants = constants
         self.bounds_checks = bounds_checks
+        self.fastmath = {"reassoc", "arcp", "contract"} if regroup else False
         self._dispatchers: dict[Any, Any] = dict(COMPILED_FORMS)
 
     def jit(self, value: Any) -> Any:
@@ -95,6 +100,7 @@ class _Unit:
                 pipeline_class=_Pipeline,
                 forceinline=True,
                 boundscheck=self.bounds_checks,
+                fastmath=self.fastmath,
                 error_model="numpy",
                 no_cpython_wrapper=True,
                 no_cfunc_wrapper=True,

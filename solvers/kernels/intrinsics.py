@@ -39,7 +39,7 @@ register_model(FieldsType)(models.OpaqueModel)
 class _FieldTypes(AttributeTemplate):
     key = FieldsType
 
-    def generic_resolve(self, fields: FieldsType, name: str) -> Any:
+    def generic_resolve(self, fields: FieldsType, name: str) -> Any:  # type: ignore[override]
         return fields.members.get(name)
 
 

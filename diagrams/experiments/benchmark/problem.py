@@ -29,12 +29,16 @@ STIFFNESS = (  # N/m; full, because the joints' rotations were condensed out
 
 @dataclass(frozen=True)
 class Plant:
-    """The actuator, and the specimen's mass (kg), stiffness (N/m) and damping ratio."""
+    """The actuator, and the specimen's mass (kg), stiffness (N/m) and damping ratio.
+
+    A spring `law` takes the place of the stiffness, in the reference structure too.
+    """
 
     actuator: blocks.Actuator = field(default_factory=blocks.Actuator)
     mass: float = 29.13
     stiffness: float = 1.19e6
     damping: float = 0.0097
+    law: structures.Spring | None = None
 
     def __post_init__(self) -> None:
         checks.positive("mass", self.mass)
@@ -45,6 +49,10 @@ class Plant:
     def dashpot(self) -> float:
         """The specimen's damping in N s/m."""
         return 2 * self.damping * math.sqrt(self.mass * self.stiffness)
+
+    def specimen(self) -> blocks.Specimen:
+        """Return a new block for the specimen."""
+        return blocks.Specimen(self.mass, self.dashpot, self.law or self.stiffness)
 
 
 def perturbed_plant(seed: int) -> Plant:

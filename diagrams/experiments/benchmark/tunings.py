@@ -21,7 +21,7 @@ MODEL_BASED: dict[str, Any] = {
 
 def _model() -> tuple[blocks.Actuator, blocks.Specimen]:
     plant = Plant()
-    return plant.actuator, blocks.Specimen(plant.mass, plant.dashpot, plant.stiffness)
+    return plant.actuator, plant.specimen()
 
 
 def polynomial() -> blocks.PolynomialCompensator:

@@ -1,3 +1,11 @@
-"""The three studies of REFORM."""
+"""The three studies of REFORM, on the RTHS benchmark.
 
-__all__: list[str] = []
+>>> outcome = sl.reform.evaluate(sl.reform.diagram(study=2).run(until=10))
+>>> round(outcome.failure_time, 2)
+7.42
+"""
+
+from shakeloop.diagrams.experiments.reform.outcome import Outcome, evaluate, plot
+from shakeloop.diagrams.experiments.reform.studies import diagram
+
+__all__ = ["Outcome", "diagram", "evaluate", "plot"]

@@ -1,0 +1,251 @@
+"""What all the filters share: the user's model, the ports and the report."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Kernels, Setup
+from shakeloop.blocks.estimation import functions, rows
+from shakeloop.blocks.fields import ANY, Field, Input, Output, State, Work
+from shakeloop.blocks.parameters import Values, read_only
+from shakeloop.errors import ParameterError, ShakeloopWarning
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.solvers.kernels import regrouped
+
+MOST_NUMBERS = 200_000_000  # in a filter's memory, which is 1.6 GB
+# A filter is lost when this many ticks have surprised it, less a tenth for each that has not.
+_PATIENCE, _FORGIVEN = 50.0, 0.1
+
+
+@dataclass(frozen=True)
+class FilterReport:
+    """How a filter fared. Times are in s, and None stands for never."""
+
+    lost_at: float | None  # when the measurements had stopped fitting the model
+    collapsed_at: float | None = None  # when nearly all the weight first fell on a few particles
+    collapses: int = 0  # how often it did
+    changes: tuple[float, ...] = ()  # when sudden changes were found
+
+
+def never_as_none(time: float) -> float | None:
+    return None if time < 0 else float(time)
+
+
+def checked_bounds(bounds: Any) -> Array:
+    limits = checks.matrix("bounds", bounds, columns=2)
+    if (limits[:, 0] >= limits[:, 1]).any():
+        raise ParameterError(
+            f"bounds must be pairs (low, high) with low < high, not {limits.tolist()}."
+        )
+    return limits
+
+
+class Estimator(Block):
+    """A filter for a user's model. A subclass defines `predict`, `correct` and `estimate`.
+
+    Arrays over particles or sigma points have these as their last axis, with the states in the
+    first rows and the unknown parameters below them.
+    """
+
+    dynamics: Callable[..., Any]
+    measurement: Callable[..., Any]
+    initial: Values = field(kw_only=True)
+    measurement_noise: Values = field(kw_only=True)
+    initial_spread: Values = field(default=0.0, kw_only=True)
+    process_noise: Values = field(default=0.0, kw_only=True)
+    bounds: Values | None = field(default=None, kw_only=True)
+    drift: Values = field(default=0.0, kw_only=True)
+    excitation: float = field(default=0.0, kw_only=True)
+    discrete: bool = field(default=False, kw_only=True)
+    held: bool = field(default=False, kw_only=True)
+    substeps: int = field(default=1, kw_only=True)
+    threshold: float = field(default=6.0, kw_only=True)
+
+    u = Input(ANY, default=0.0)
+    measured = Input(ANY)
+    state = Output("states")
+    state_spread = Output("states")
+    parameters = Output("unknowns")
+    parameter_spread = Output("unknowns")
+    surprise = Output(1)
+
+    present = State("u")
+    previous = State("u")
+    mean_square = State(1)  # of u, over about 100 ticks
+    started = State(1)
+    doubt = State(1)
+    lost_at = State(1, initial=-1.0)
+    between = Work("u")
+    stage = Work(("states", "points"))
+    slope = Work(("states", "points"))
+    total = Work(("states", "points"))
+
+    def check(self) -> None:
+        functions.arguments("dynamics", self.dynamics)
+        functions.arguments("measurement", self.measurement)
+        checks.positive("measurement_noise", self._spreads("measurement_noise", None).min())
+        self._spreads("initial_spread", self.states)
+        self._spreads("process_noise", self.states)
+        if self._spreads("drift", self.unknowns or None).any() and not self.unknowns:
+            raise ParameterError("drift moves unknown parameters, so give their bounds too.")
+        checks.non_negative("excitation", self.excitation)
+        checks.positive("threshold", self.threshold)
+        checks.whole("substeps", self.substeps, 1, 1 if self.discrete else 10_000)
+        if self.points * self.size * (8 + 4 * self.tracked) > MOST_NUMBERS:
+            raise ParameterError("it would need over 1.6 GB. Use fewer particles or states.")
+
+    def _spreads(self, name: str, size: int | None) -> Array:
+        values = checks.vector(f"{name}, in standard deviations,", getattr(self, name), size)
+        checks.non_negative(name, values.min())
+        return values
+
+    @cached_property
+    def limits(self) -> Array:
+        """The lowest and highest value of each unknown parameter."""
+        return np.zeros((0, 2)) if self.bounds is None else checked_bounds(self.bounds)
+
+    @property
+    def states(self) -> int:
+        return len(checks.vector("initial", self.initial))
+
+    @property
+    def unknowns(self) -> int:
+        return len(self.limits)
+
+    @property
+    def size(self) -> int:
+        return self.states + self.unknowns
+
+    @property
+    def points(self) -> int:
+        """At how many points the model is evaluated together."""
+        return 1
+
+    @property
+    def tracked(self) -> int:
+        """How many rows have a covariance matrix."""
+        return 0
+
+    def declarations(self) -> Mapping[str, Field]:
+        declared = dict(super().declarations())
+        for name in () if self.unknowns else ("parameters", "parameter_spread", "particles"):
+            if name in declared:
+                declared[name] = Work(1)  # no port can have a width of zero
+        return declared
+
+    def kernels(self) -> Kernels:
+        """Where the estimate needs only past inputs, it can be fed back to u without a loop."""
+        ramps = not (self.discrete or self.held) and "u" in functions.arguments("", self.dynamics)
+        direct = ramps or "u" in functions.arguments("", self.measurement)
+        step = Estimator.step_with_input if direct else Estimator.step_on_past_input
+        return super().kernels() | {"step": step}
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        channels, wrap = setup.widths["measured"], functions.over_points
+        x, p = checks.vector("initial", self.initial), self.limits.mean(axis=1)
+        u = np.zeros(setup.widths["u"])
+        trial = {"x": x, "u": read_only(u), "p": read_only(p), "t": 0.0, "dt": setup.dt}
+        uniform_spread = np.ptp(self.limits, axis=1) / math.sqrt(12)
+        walk = self._spreads("drift", self.unknowns) if self.unknowns else np.zeros(0)
+        return {
+            "move": wrap("dynamics", self.dynamics, trial, self.states, "state"),
+            "sense": wrap("measurement", self.measurement, trial, channels, "measured channel"),
+            "prior": np.append(x, p),
+            "prior_spread": np.append(self._spreads("initial_spread", self.states), uniform_spread),
+            "disturbance": np.append(self._spreads("process_noise", self.states), walk),
+            "sensor_noise": self._spreads("measurement_noise", channels),
+        }
+
+    @regrouped
+    def step_with_input(self) -> None:
+        self.present = self.u
+        self.step_on_past_input()
+
+    @regrouped
+    def step_on_past_input(self) -> None:
+        if self.started[0]:
+            self.predict()
+        else:
+            self.begin()
+            self.started[0] = 1
+        self.correct()
+        self.estimate()
+        self.doubt[0] += 1 if self.surprise[0] > self.threshold else -min(self.doubt[0], _FORGIVEN)
+        if self.doubt[0] > _PATIENCE and self.lost_at[0] < 0:
+            self.lost_at[0] = self.t
+
+    def commit(self) -> None:
+        power = 0.0
+        for k in range(len(self.u)):
+            self.previous[k] = self.u[k]
+            power += self.u[k] ** 2
+        self.mean_square[0] += (power - self.mean_square[0]) / 100
+
+    def disturbed_by(self, row: int) -> float:
+        """The standard deviation that a row gains in this tick."""
+        return 0.0 if row >= self.states and self.quiet() else float(self.disturbance[row])
+
+    def quiet(self) -> bool:
+        return bool(self.mean_square[0] < self.excitation**2)
+
+    def publish(self, row: int, mean: float, variance: float) -> None:
+        spread = math.sqrt(max(variance, 0.0))
+        if row < self.states:
+            self.state[row], self.state_spread[row] = mean, spread
+        else:
+            k = row - self.states
+            self.parameters[k], self.parameter_spread[k] = mean, spread
+
+    def observe(self, points: Any, out: Any) -> None:
+        """Set what the sensors would read at each point."""
+        n = self.states
+        self.sense(points[:n], self.present, points[n:], self.t, self.dt, out)
+
+    def advance(self, points: Any) -> None:
+        """Move the states of each point from the last tick to this, by classical Runge-Kutta."""
+        n, h = self.states, self.dt / self.substeps
+        for substep in range(self.substeps):
+            for k in range(1 if self.discrete else 4):
+                fraction = (substep + (k + 1) // 2 / 2) / self.substeps
+                ramp = 0.0 if self.held else fraction
+                for j in range(len(self.between)):
+                    self.between[j] = (1 - ramp) * self.previous[j] + ramp * self.present[j]
+                time = self.t - (1 - fraction) * self.dt
+                x = self.stage if k else points[:n]
+                self.move(x, self.between, points[n:], time, self.dt, self.slope)
+                for a in range(n):
+                    if self.discrete:
+                        rows.copy(points[a], self.slope[a])
+                    elif k == 3:
+                        rows.combine(points[a], self.total[a], h / 6, self.slope[a])
+                    else:
+                        rows.combine(
+                            self.stage[a], points[a], h if k == 2 else h / 2, self.slope[a]
+                        )
+                        if k:
+                            rows.add(self.total[a], h / 3, self.slope[a])
+                        else:
+                            rows.combine(self.total[a], points[a], h / 6, self.slope[a])
+
+    def finish(self) -> FilterReport:
+        return FilterReport(warn_if_lost(self.lost_at[0]))
+
+
+def warn_if_lost(time: float) -> float | None:
+    if time >= 0:
+        warnings.warn(
+            f"By t = {time:.4g} s a filter's measurements had stopped fitting its model, so its "
+            "estimate and spread cannot be trusted. Check the model, the bounds and "
+            "measurement_noise, or raise process_noise or drift.",
+            ShakeloopWarning,
+            stacklevel=2,
+        )
+    return never_as_none(time)

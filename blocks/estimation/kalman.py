@@ -1,0 +1,184 @@
+"""The Kalman filter, written for many at once so that each particle can carry its own."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from shakeloop.blocks.estimation import rows
+from shakeloop.blocks.estimation.estimator import Estimator
+from shakeloop.blocks.fields import Work
+
+
+class Gaussians(Estimator):
+    """`count` normal distributions over the first `tracked` rows of `cloud`."""
+
+    cloud = Work(("size", "count"))
+    covariance = Work(("tracked", "tracked", "count"))
+    expected = Work(("measured", "count"))  # the measurements, as predicted
+    cross = Work(("measured", "tracked", "count"))  # their covariance with the rows
+    scatter = Work(("measured", "measured", "count"))  # and with each other
+    misfit = Work("count")  # the sum of squared innovations, each in standard deviations
+    sharpness = Work("count")  # the likelihood's peak, against that of the sensors' noise alone
+    innovation = Work("count")
+    precision = Work("count")
+    gain = Work("count")
+
+    def disturb(self) -> None:
+        for a in range(self.tracked):
+            rows.shift(self.covariance[a, a], self.disturbed_by(a) ** 2)
+
+    def condition(self) -> None:
+        """Take in the measurements one channel at a time, which needs no inverse."""
+        rows.fill(self.misfit, 0.0)
+        rows.fill(self.sharpness, 1.0)
+        for k in range(len(self.measured)):
+            self.innovate(k)
+            for a in range(self.tracked):
+                rows.multiply(self.gain, self.cross[k, a], self.precision)
+                rows.add_product(self.cloud[a], 1.0, self.gain, self.innovation)
+                for b in range(a + 1):
+                    rows.add_product(self.covariance[a, b], -1.0, self.gain, self.cross[k, b])
+                for b in range(a):
+                    rows.copy(self.covariance[b, a], self.covariance[a, b])
+            for later in range(k + 1, len(self.measured)):
+                rows.multiply(self.gain, self.scatter[later, k], self.precision)
+                rows.add_product(self.expected[later], 1.0, self.gain, self.innovation)
+                for a in range(self.tracked):
+                    rows.add_product(self.cross[later, a], -1.0, self.gain, self.cross[k, a])
+                for j in range(k + 1, later + 1):
+                    rows.add_product(self.scatter[later, j], -1.0, self.gain, self.scatter[j, k])
+
+    def innovate(self, k: int) -> None:
+        noise = self.sensor_noise[k] ** 2
+        rows.fill(self.innovation, self.measured[k])
+        rows.add(self.innovation, -1.0, self.expected[k])
+        scatter, precision, sharpness = self.scatter[k, k], self.precision, self.sharpness
+        for i in range(min(min(len(scatter), len(precision)), len(sharpness))):
+            precision[i] = 1 / (abs(scatter[i]) + noise)
+            sharpness[i] *= math.sqrt(noise * precision[i])
+        rows.multiply(self.gain, self.innovation, self.precision)
+        rows.add_product(self.misfit, 1.0, self.gain, self.innovation)
+
+
+class Linearised(Gaussians):
+    """Kalman filters whose matrices are differences of the model: exact if that is linear."""
+
+    nudged = Work(("size", "count"))
+    nudge = Work(1)
+    moved = Work(("size", "count"))
+    sensed = Work(("measured", "count"))
+    transition = Work(("tracked", "tracked", "count"))
+    sensitivity = Work(("measured", "tracked", "count"))
+    product = Work(("tracked", "tracked", "count"))
+
+    def displace(self, row: int) -> None:
+        """Copy the means, and move one row by a small part of its spread. Row −1 is none."""
+        for a in range(self.size):
+            rows.copy(self.nudged[a], self.cloud[a])
+        if row >= 0:
+            spread = math.sqrt(abs(rows.total(self.covariance[row, row])) / self.count)
+            self.nudge[0] = 1e-2 * spread + 1e-7 * abs(self.nudged[row, 0]) + 1e-100
+            rows.shift(self.nudged[row], self.nudge[0])
+
+    def record(self, row: int, values: Any, centre: Any, slopes: Any) -> None:
+        """Keep the model's values at the means, or else its slopes along one row."""
+        for a in range(len(slopes)):
+            if row < 0:
+                rows.copy(centre[a], values[a])
+            else:
+                out, new, old, nudge = slopes[a, row], values[a], centre[a], self.nudge[0]
+                for i in range(min(min(len(out), len(new)), len(old))):
+                    out[i] = (new[i] - old[i]) / nudge
+
+    def predict(self) -> None:
+        for row in range(-1, self.tracked):
+            self.displace(row)
+            self.advance(self.nudged)
+            self.record(row, self.nudged, self.moved, self.transition)
+        transform(self.transition, self.covariance, self.product, self.covariance)
+        for a in range(self.states):
+            rows.copy(self.cloud[a], self.moved[a])
+        self.disturb()
+
+    def correct(self) -> None:
+        for row in range(-1, self.tracked):
+            self.displace(row)
+            self.observe(self.nudged, self.sensed)
+            self.record(row, self.sensed, self.expected, self.sensitivity)
+        transform(self.sensitivity, self.covariance, self.cross, self.scatter)
+        self.condition()
+
+
+def transform(A: Any, P: Any, AP: Any, out: Any) -> None:
+    """Set AP = A P and then out = A P Aᵀ, for each particle. `out` may be P."""
+    for a in range(len(A)):
+        for b in range(len(P)):
+            rows.multiply(AP[a, b], A[a, 0], P[0, b])
+            for c in range(1, len(P)):
+                rows.add_product(AP[a, b], 1.0, A[a, c], P[c, b])
+    for a in range(len(A)):
+        for b in range(a + 1):
+            rows.multiply(out[a, b], AP[a, 0], A[b, 0])
+            for c in range(1, len(P)):
+                rows.add_product(out[a, b], 1.0, AP[a, c], A[b, c])
+        for b in range(a):
+            rows.copy(out[b, a], out[a, b])
+
+
+class OneGaussian(Gaussians):
+    """One normal distribution over the states and the parameters together."""
+
+    @property
+    def count(self) -> int:
+        return 1
+
+    @property
+    def tracked(self) -> int:
+        return self.size
+
+    def begin(self) -> None:
+        for a in range(self.size):
+            self.cloud[a, 0] = self.prior[a]
+            self.covariance[a, a, 0] = self.prior_spread[a] ** 2
+
+    def estimate(self) -> None:
+        for k in range(self.unknowns):
+            value = self.cloud[self.states + k, 0]
+            self.cloud[self.states + k, 0] = min(max(value, self.limits[k, 0]), self.limits[k, 1])
+        for a in range(self.size):
+            self.publish(a, self.cloud[a, 0], self.covariance[a, a, 0])
+        self.surprise[0] = math.sqrt(self.misfit[0] / len(self.measured))
+
+
+class KalmanFilter(OneGaussian, Linearised):
+    """Estimates the states x and unknown parameters p of a model, from noisy measurements.
+
+        x′ = dynamics(x, u, p),  or if `discrete`, the next x = dynamics(x, u, p)
+        measured = measurement(x, u, p) + noise
+
+    On a linear model this is the Kalman filter, and on any other the extended Kalman filter.
+    The functions are plain Python. They take any of the arrays `x`, `u` and `p` and the numbers
+    `t` and `dt`, by name, and return a number, a tuple or an array.
+
+    The inputs are `u` and `measured`. The outputs are `state` and `parameters`, their standard
+    deviations `state_spread` and `parameter_spread`, and `surprise`, which is the RMS innovation
+    in standard deviations. Noises and spreads are standard deviations, in the model's units.
+
+    Args:
+        initial: The expected states at the first tick, with `initial_spread`.
+        measurement_noise: Of each measured channel.
+        process_noise: What each state gains in one tick.
+        bounds: (low, high) for each unknown parameter.
+        drift: The random walk of each parameter in one tick.
+        excitation: The RMS of u below which the parameters do not drift.
+        held: Whether u is constant between ticks, as a command is. Otherwise it is linear.
+        substeps: Runge-Kutta steps in each tick.
+        threshold: The `surprise` that counts as a misfit. One that lasts gives a warning.
+
+    >>> level = blocks.KalmanFilter(
+    ...     lambda x: 0.0, lambda x: x[0], initial=0, initial_spread=1, measurement_noise=1, rate=1
+    ... )
+    >>> sl.response(level, 0, 3, port="state", until=2, compiled=False).values
+    array([1.5 , 2.  , 2.25])
+    """

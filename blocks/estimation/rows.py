@@ -1,0 +1,79 @@
+"""Arithmetic on rows that hold one value for each particle.
+
+Each loop runs over the shortest row, which lets the compiler drop its bounds checks and use
+vector instructions.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+Row = Any
+
+
+def fill(out: Row, value: float) -> None:
+    for i in range(len(out)):
+        out[i] = value
+
+
+def copy(out: Row, a: Row) -> None:
+    for i in range(min(len(out), len(a))):
+        out[i] = a[i]
+
+
+def shift(out: Row, value: float) -> None:
+    for i in range(len(out)):
+        out[i] += value
+
+
+def combine(out: Row, a: Row, factor: float, b: Row) -> None:
+    """out = a + factor b."""
+    for i in range(min(min(len(out), len(a)), len(b))):
+        out[i] = a[i] + factor * b[i]
+
+
+def add(out: Row, factor: float, a: Row) -> None:
+    """out += factor a."""
+    for i in range(min(len(out), len(a))):
+        out[i] += factor * a[i]
+
+
+def multiply(out: Row, a: Row, b: Row) -> None:
+    for i in range(min(min(len(out), len(a)), len(b))):
+        out[i] = a[i] * b[i]
+
+
+def add_product(out: Row, factor: float, a: Row, b: Row) -> None:
+    """out += factor a b."""
+    for i in range(min(min(len(out), len(a)), len(b))):
+        out[i] += factor * a[i] * b[i]
+
+
+def decay(x: float) -> float:
+    """Return exp(−x) for x ≥ 0, and no less than 1e-100. Unlike math.exp, it can be vectorised."""
+    z = min(x, 230.0) / -1024
+    y = 1 + z * (1 + z / 2 * (1 + z / 3 * (1 + z / 4 * (1 + z / 5 * (1 + z / 6)))))
+    return _eighth_power(_eighth_power(_eighth_power(y * y)))
+
+
+def _eighth_power(y: float) -> float:
+    fourth = (y * y) * (y * y)
+    return fourth * fourth
+
+
+def total(a: Row) -> float:
+    result = 0.0
+    for i in range(len(a)):
+        result += a[i]
+    return result
+
+
+def moments(values: Row, weights: Row) -> tuple[float, float]:
+    """Return the mean and the variance, for weights that add up to one."""
+    origin = values[0]  # sums about a typical value keep their digits
+    first = second = 0.0
+    for i in range(min(len(values), len(weights))):
+        term = weights[i] * (values[i] - origin)
+        first += term
+        second += term * (values[i] - origin)
+    return origin + first, max(second - first * first, 0.0)

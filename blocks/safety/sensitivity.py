@@ -1,0 +1,187 @@
+"""The run-time sensitivity indicator and its envelope."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shakeloop.analysis import psi
+from shakeloop.blocks.base import Block, Setup
+from shakeloop.blocks.estimation.estimator import checked_bounds, never_as_none
+from shakeloop.blocks.fields import ANY, Input, Output, State, Work
+from shakeloop.blocks.nonlinear import clamp
+from shakeloop.blocks.parameters import Values
+from shakeloop.errors import ParameterError, ShakeloopWarning
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.solvers.progress import progress_bar
+from shakeloop.structures import Partition
+
+LIMIT = 3.0  # RSI is kept within ±3, for critical delays from 1 µs to 1 s
+TAIL, TAIL_SIGMAS = 0.01, 2.326  # of the distribution, left outside each end of the envelope
+BINS = 512
+MOST_PARAMETERS, MOST_ENTRIES = 6, 200_000
+_PROPERTIES = ("stiffness", "damping", "mass")
+
+
+@dataclass(frozen=True)
+class SensitivityReport:
+    outside_at: float | None  # s; when an estimate first lay outside the bounds
+
+
+class SensitivityIndicator(Block):
+    """rsi = −log₁₀(the critical delay in ms) of a `partition` whose specimen is being estimated.
+
+    It is tabulated before the run, at `points` values of each parameter within its `bounds`, and
+    kept within ±3. The parameters are the specimen's stiffness, then its damping and mass. For any
+    others, `specimen(p)` returns those three, or some of them, in a dict.
+
+    The input `estimate` gives `rsi`. The envelope, from `lower` to `upper`, is the 1–99 % interval
+    over a filter's `particles` and `weights`, or else over its `spread`. `outside` is 1 while an
+    estimate is beyond its bounds. The nearest tabulated value then stands in, with a warning.
+
+    >>> block = blocks.SensitivityIndicator(sl.benchmark.partition(1), [(5e5, 1.5e6)], rate=1)
+    >>> sl.response(block, 1.19e6, port="rsi", until=0).values.round(3)
+    array([-1.166])
+    """
+
+    partition: Partition
+    bounds: Values
+    _: KW_ONLY
+    specimen: Callable[[Array], Mapping[str, Any]] | None = None
+    points: int | None = None
+    estimate = Input("unknowns")
+    spread = Input("unknowns", default=0.0)
+    particles = Input(ANY, default=0.0)
+    weights = Input(ANY, default=0.0)
+    rsi = Output(1)
+    lower = Output(1)
+    upper = Output(1)
+    outside = Output(1)
+    outside_at = State(1, initial=-1.0)
+    point = Work("unknowns")
+    values = Work("weights")
+    histogram = Work(BINS)
+
+    def check(self) -> None:
+        if not isinstance(self.partition, Partition):
+            raise ParameterError("partition must come from sl.structures.partition(...).")
+        most = MOST_PARAMETERS if self.specimen else len(_PROPERTIES)
+        checks.whole("the number of bounds", self.unknowns, 1, most)
+        checks.whole("points", self.size, 2, int(MOST_ENTRIES ** (1 / self.unknowns)))
+        if not callable(self.specimen) and len(self.partition.interface) > 1:
+            raise ParameterError(
+                "the specimen has several actuators, so give `specimen`, a function that turns "
+                "the parameters into its matrices."
+            )
+
+    @cached_property
+    def limits(self) -> Array:
+        return checked_bounds(self.bounds)
+
+    @property
+    def unknowns(self) -> int:
+        return len(self.limits)
+
+    @property
+    def size(self) -> int:
+        return min(201, round(1000 ** (1 / self.unknowns))) if self.points is None else self.points
+
+    def _tabulated(self, p: Array) -> float:
+        changes = self.specimen(p) if self.specimen else dict(zip(_PROPERTIES, p, strict=False))
+        if not isinstance(changes, Mapping) or changes.keys() - set(_PROPERTIES):
+            raise ParameterError(f"specimen must return a dict with keys among {_PROPERTIES}.")
+        return clamp(-psi(self.partition.with_specimen(**changes)), -LIMIT, LIMIT)
+
+    @cached_property
+    def table(self) -> Array:
+        """RSI at each point of the grid, with the first parameter changing fastest."""
+        axes, table = np.linspace(self.limits[:, 0], self.limits[:, 1], self.size), []
+        with progress_bar(self.size**self.unknowns, "tabulating", "points") as report:
+            for index in np.ndindex((self.size,) * self.unknowns):
+                table.append(self._tabulated(axes[index[::-1], range(self.unknowns)]))
+                report(1)
+        return np.array(table)
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        particles, weights = setup.widths["particles"], setup.widths["weights"]
+        if max(particles, weights) > 1 and particles != self.unknowns * weights:
+            raise ParameterError(
+                f"{weights} weights and {self.unknowns} bounds need {self.unknowns * weights} "
+                f"values of particles, not {particles}. Connect both ports of one particle filter."
+            )
+        return {"table": self.table}
+
+    def look_up(self) -> float:
+        """Interpolate the table at `point`, linearly in each parameter."""
+        total, last = 0.0, self.size - 1
+        for corner in range(1 << len(self.point)):
+            share, entry, stride = 1.0, 0, 1
+            for k in range(len(self.point)):
+                low, high = self.limits[k, 0], self.limits[k, 1]
+                place = clamp((self.point[k] - low) / (high - low), 0.0, 1.0) * last
+                cell, far = min(int(place), last - 1), corner >> k & 1
+                share *= place - cell if far else cell + 1 - place
+                entry, stride = entry + (cell + far) * stride, stride * self.size
+            total += share * self.table[entry]
+        return total
+
+    def step(self) -> None:
+        self.outside[0] = 0.0
+        for k in range(len(self.point)):
+            self.point[k] = self.estimate[k]
+            if not self.limits[k, 0] <= self.estimate[k] <= self.limits[k, 1]:
+                self.outside[0] = 1.0
+        if self.outside[0] and self.outside_at[0] < 0:
+            self.outside_at[0] = self.t
+        self.rsi[0] = self.lower[0] = self.upper[0] = self.look_up()
+        if len(self.weights) > 1:
+            self.cover_particles()
+        else:
+            self.cover_spread()
+
+    def cover_spread(self) -> None:
+        for corner in range(1 << len(self.point)):
+            for k in range(len(self.point)):
+                reach = TAIL_SIGMAS * self.spread[k]
+                self.point[k] = self.estimate[k] + (reach if corner >> k & 1 else -reach)
+            value = self.look_up()
+            self.lower[0], self.upper[0] = min(self.lower[0], value), max(self.upper[0], value)
+
+    def cover_particles(self) -> None:
+        """Take the quantiles from a histogram, which unlike a sort is linear in the particles."""
+        count, least, most, total = len(self.weights), math.inf, -math.inf, 0.0
+        for i in range(count):
+            for k in range(len(self.point)):
+                self.point[k] = self.particles[k * count + i]
+            value = self.values[i] = self.look_up()
+            least, most, total = min(least, value), max(most, value), total + self.weights[i]
+        width = (most - least) / BINS + 1e-12
+        for b in range(BINS):
+            self.histogram[b] = 0.0
+        for i in range(count):
+            self.histogram[int((self.values[i] - least) / width)] += self.weights[i]
+        below = 0.0
+        for b in range(BINS):
+            if below <= TAIL * total:
+                self.lower[0] = least + b * width
+            if below < (1 - TAIL) * total:
+                self.upper[0] = least + (b + 1) * width
+            below += self.histogram[b]
+
+    def finish(self) -> SensitivityReport:
+        if self.outside_at[0] >= 0:
+            warnings.warn(
+                f"At t = {self.outside_at[0]:.4g} s an estimate left the range for which the "
+                "sensitivity indicator was tabulated, so the nearest value stood in. Widen its "
+                "bounds.",
+                ShakeloopWarning,
+                stacklevel=2,
+            )
+        return SensitivityReport(never_as_none(self.outside_at[0]))

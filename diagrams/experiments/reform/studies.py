@@ -1,0 +1,111 @@
+"""The diagrams of the three studies."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+from numbers import Real
+
+from shakeloop import blocks, structures
+from shakeloop.analysis import psi
+from shakeloop.blocks.safety.sensitivity import LIMIT
+from shakeloop.blocks.signals import Signal
+from shakeloop.diagrams.diagram import Diagram
+from shakeloop.diagrams.experiments import benchmark
+from shakeloop.diagrams.experiments.benchmark import problem, tunings
+from shakeloop.diagrams.experiments.benchmark.problem import RATE, Plant
+from shakeloop.diagrams.experiments.reform import subsystems
+from shakeloop.errors import ParameterError
+from shakeloop.records import Record
+from shakeloop.solvers import checks
+
+FAILURE_DRIFT, LOSS = 4.4e-3, 0.5  # m, and the share of the stiffness that is then lost
+FAILURE_SCALE = 0.5  # at the benchmark's own scale, case 1 never fails
+
+
+def diagram(
+    study: int = 3,
+    case: int = 1,
+    record: Record | None = None,
+    *,
+    scale: float | None = None,
+    plant: Plant | None = None,
+    force_delay: float = 0.0,
+    particles: int = 1000,
+) -> Diagram:
+    """Return a study. The record defaults to El Centro, and `scale` to 0.4 in study 1, else 0.5.
+
+    Study 1 is the benchmark with its sample controller. In studies 2 and 3 the specimen loses half
+    its stiffness at a drift of 4.4 mm, unless `plant` has a law of its own. Study 3 has REFORM in
+    place of the sample controller, and takes a `force_delay` (s) to make it unstable.
+    """
+    checks.choice("study", study, (1, 2, 3))
+    plant = plant or Plant()
+    if scale is None:
+        scale = problem.SCALE if study == 1 else FAILURE_SCALE
+    if study > 1 and plant.law is None:
+        failing = structures.Failing(plant.stiffness, drift=FAILURE_DRIFT, loss=LOSS)
+        plant = dataclasses.replace(plant, law=failing)
+    if study == 3:
+        quake = blocks.GroundMotion(record or problem.padded_el_centro(), scale)
+        return _with_reform(problem.partition(case, plant), quake, plant, force_delay, particles)
+    if force_delay:
+        raise ParameterError("force_delay tries the emergency stop, which only study 3 has.")
+    return benchmark.diagram(case, "sample", record, scale=scale, plant=plant)
+
+
+def _with_reform(
+    parts: structures.Partition,
+    quake: blocks.GroundMotion,
+    plant: Plant,
+    force_delay: float,
+    particles: int,
+) -> Diagram:
+    d = Diagram()
+    reference = d.add(blocks.Structure.of(parts, springs=plant.law), "reference")
+    numerical = d.add(subsystems.numerical_part(parts), "numerical")
+    armed = d.add(blocks.UnitDelay(RATE, initial=1), "armed")
+    controller = d.add(tunings.self_tuning(lead=0.0), "controller", enable=armed)
+    stop = d.add(blocks.EmergencyStop(problem.CAPACITY, energy_limit=subsystems.ENERGY), "stop")
+    rig = d.add(subsystems.rig(plant), "rig")
+    estimator = d.add(subsystems.estimator(particles), "estimator")
+    indicator = d.add(subsystems.indicator(parts), "indicator")
+    energy = d.add(blocks.EnergyError(memory=1.0), "energy")
+    delay = d.add(blocks.UnitDelay(), "feedback")
+    feedback: Signal = delay
+    if checks.non_negative("force_delay (s)", force_delay):
+        d.connect(delay, late := d.add(blocks.TransportDelay(force_delay), "fault"))
+        d.connect(late, feedback := d.add(blocks.ZeroOrderHold(RATE), "late_feedback"))
+
+    d.connect(d.add(quake, "quake"), reference.ground)
+    d.connect(d.add(copy.copy(quake), "test_quake"), numerical.ground)
+    d.when(stop.running < 1, set={"test_quake.scale": 0}, name="stop")
+    d.connect(stop.running, armed)
+    d.connect(rig.load_cell * stop.running, delay)
+    d.connect(feedback, numerical.force, energy.feedback)
+    d.connect(numerical.target, controller.target, energy.target)
+    d.connect(numerical.velocity, controller.velocity)
+    d.connect(numerical.acceleration, controller.acceleration)
+    d.connect(controller.command, stop.demand)
+    d.connect(stop.command, rig.command)
+    for reader in (controller, estimator, stop, energy):
+        d.connect(rig.transducer, reader.measured)
+        d.connect(rig.load_cell, reader.force)
+    d.connect(estimator.displacement, controller.estimated_displacement)
+    d.connect(estimator.velocity, controller.estimated_velocity)
+    d.connect(estimator.stiffness, controller.estimated_stiffness, indicator.estimate)
+    d.connect(estimator.particles, indicator.particles)
+    d.connect(estimator.weights, indicator.weights)
+    d.connect(controller.threshold, stop.threshold)
+    d.connect(energy, stop.energy)
+
+    d.log(reference=reference.displacement, numerical=numerical.floors, measured=rig.transducer)
+    d.log(command=stop.command, force=rig.force, energy=energy, ground=quake)
+    d.log(stiffness=estimator.stiffness, stiffness_spread=estimator.spread)
+    d.log(rsi=indicator.rsi, envelope=[indicator.lower, indicator.upper])
+    d.log(compact_error=controller.compact_error, boundary_layer=controller.boundary_layer)
+    if isinstance(law := plant.law, structures.Failing) and isinstance(law.law, Real):
+        broken = parts.with_specimen(stiffness=(1 - law.loss) * law.law)
+        before, after = -psi(parts.with_specimen(stiffness=law.law)), max(-psi(broken), -LIMIT)
+        d.log(exact_rsi=before + (after - before) * rig.failed)
+    return d
