@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -26,6 +26,11 @@ from shakeloop.solvers.integrators.contract import Integrator, Step
 from shakeloop.structures import LinearStructure, Partition
 from shakeloop.structures.equations import Equations, of_matrices, of_partition
 from shakeloop.structures.linear import circular_frequency
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shakeloop.figures import File
 
 MOST_COUPLED = 12  # degrees of freedom whose stability is judged together, and not by the top mode
 MOST_ERROR_DOFS = 100
@@ -156,6 +161,19 @@ class ErrorGrowth:
 
     time: Array
     deviation: Array
+
+    def plot(self, file: File = None) -> Figure:
+        """Plot each degree of freedom's deviation against time."""
+        from shakeloop.figures import finish, legend_above, new_figure
+
+        figure = new_figure(file, 7, 3.5)
+        axes = figure.subplots()
+        for k, deviation in enumerate(self.deviation.T):
+            axes.plot(self.time, 1e3 * deviation, label=f"displacement[{k}]")
+        axes.set(xlabel="time (s)", ylabel="standard deviation of the error (mm)")
+        if self.deviation.shape[1] <= 6:
+            legend_above(axes)
+        return finish(figure, file)
 
 
 def error_growth(

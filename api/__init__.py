@@ -6,7 +6,7 @@ from shakeloop.blocks.fields import Guard, Input, Output, State, Work
 from shakeloop.blocks.linear_form import Linear
 from shakeloop.blocks.signals import Signal
 from shakeloop.diagrams import Diagram, Log, Result, Simulation, response
-from shakeloop.diagrams.experiments import benchmark, reform
+from shakeloop.diagrams.experiments import benchmark, laboratory, reform
 from shakeloop.errors import (
     DiagramError,
     Interrupted,
@@ -45,6 +45,7 @@ __all__ = [
     "blocks",
     "identification",
     "integrators",
+    "laboratory",
     "normal",
     "records",
     "reform",

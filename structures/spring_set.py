@@ -40,10 +40,10 @@ class SpringSet:
     """
 
     def __init__(self, name: str, springs: Any) -> None:
-        self.count = 0
+        self.given, self.count = listed(springs), 0
         self._laws: list[tuple[int, Spring]] = []
         self._rules: list[tuple[int, int, int, float, float]] = []
-        for i, given in enumerate(listed(springs)):
+        for i, given in enumerate(self.given):
             law = as_spring(f"{name}[{i}]", given)
             self._add(law)
             self.count += checks.whole("A law's directions", law.directions, 1, 2)

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from dataclasses import KW_ONLY
 from functools import cached_property
 from typing import Any
 
 from shakeloop.blocks.base import Block, Kernels, Setup
 from shakeloop.blocks.fields import Field, Input, Output, Work
+from shakeloop.blocks.parameters import Values
 from shakeloop.blocks.structural.motion import spring_fields
 from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks, sparse
+from shakeloop.solvers.sparse import times
 from shakeloop.structures import spring_kernels as springs
+from shakeloop.structures.equations import placed
 from shakeloop.structures.spring_set import SpringSet
 
 
@@ -20,6 +25,7 @@ class RestoringForce(Block):
 
     `law` is a spring law, or a list of them side by side in a vector. The block is sampled, and
     takes each move as steady. `velocity` (m/s), if left open, is that of the last move.
+    `across` couples the directions, as in a `Specimen`.
 
     >>> spring = blocks.RestoringForce(sl.structures.Bilinear(10, yield_force=15), rate=1)
     >>> sl.response(spring, blocks.Ramp(), until=3).values
@@ -27,21 +33,31 @@ class RestoringForce(Block):
     """
 
     law: Any
+    _: KW_ONLY
+    across: Values | None = None
 
     def check(self) -> None:
         if not self._springs.count:
             raise ParameterError("law is an empty list. Give at least one spring law.")
 
     @cached_property
+    def _placed(self) -> tuple[SpringSet, Any]:
+        if self.across is None:
+            springs = SpringSet("law", self.law)
+            return springs, sparse.diagonal([1] * springs.count, springs.count)
+        across = checks.matrix("across", self.across)
+        return SpringSet("law", placed("law", self.law, None, len(across))[0]), across
+
+    @property
     def _springs(self) -> SpringSet:
-        return SpringSet("law", self.law)
+        return self._placed[0]
 
     def declarations(self) -> Mapping[str, Field]:
-        count = self._springs.count
+        count, width = self._placed[1].shape
         fields: dict[str, Field] = {
-            "displacement": Input(count),
-            "velocity": Input(count, default=math.nan),
-            "force": Output(count, "N"),
+            "displacement": Input(width),
+            "velocity": Input(width, default=math.nan),
+            "force": Output(width, "N"),
             "drift": Work(count),
             "spring_force": Work(count),
             "started": Work(1),
@@ -54,20 +70,22 @@ class RestoringForce(Block):
         return super().kernels() | reports
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
-        return self._springs.fields
+        springs, across = self._placed
+        return springs.fields | sparse.windows(spans=across, shares=across.T)
 
     def output(self) -> None:
         duration = self.dt * self.started[0]
         for s in range(len(self.drift)):
-            self.drift[s], self.speed[s] = self.displacement[s], self.velocity[s]
-            if math.isnan(self.velocity[s]):
+            self.drift[s] = times(self.spans, self.spans_from, s, self.displacement)
+            self.speed[s] = times(self.spans, self.spans_from, s, self.velocity)
+            if math.isnan(self.speed[s]):
                 move = self.drift[s] - self.last_drift[s]
                 self.speed[s] = move / duration if duration else 0.0
         if self.fails:
             springs.note_failures(self, duration)
         springs.load_after(self, duration)
-        for s in range(len(self.drift)):
-            self.force[s] = self.spring_force[s]
+        for i in range(len(self.force)):
+            self.force[i] = times(self.shares, self.shares_from, i, self.spring_force)
 
     def update(self) -> None:
         springs.commit_springs(self)

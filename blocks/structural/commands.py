@@ -1,0 +1,128 @@
+"""Fill an integrator's step with commands at the rate of the actuator's controller."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, field
+from typing import Any
+
+import numpy as np
+
+from shakeloop.blocks.base import Block, Setup
+from shakeloop.blocks.fields import Input, Output, State
+from shakeloop.blocks.parameters import Values
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.solvers.clocks import exact
+
+REMEMBERED = 5  # targets: the coming one, and four for a cubic without it
+MOST_TICKS = 1_000_000  # in a step
+
+
+class _Generator(Block):
+    """Each command is a weighted sum of the latest targets, and reaches the newest on time."""
+
+    _: KW_ONLY
+    step_rate: float
+    rate: float = field()
+    next_target = Input()
+    command = Output(unit="m", feedthrough=())
+    targets = State((None, REMEMBERED))  # the newest first
+    per_channel = ("initial",)
+
+    def check(self) -> None:
+        ticks = exact(checks.positive("rate", self.rate)) / exact(
+            checks.positive("step_rate", self.step_rate)
+        )
+        if ticks.denominator != 1 or ticks > MOST_TICKS:
+            raise ParameterError(
+                f"rate must be a whole multiple of step_rate, from 1 to {MOST_TICKS:,} times, "
+                f"but it is {float(ticks):g} times."
+            )
+
+    def weighting(self, part: Array) -> Array:
+        """Return the targets' weights at these fractions of the step."""
+        raise NotImplementedError
+
+    def prepare(self, setup: Setup) -> Mapping[str, Any]:
+        ticks = round(self.rate / self.step_rate)
+        # The tick that brings a new target is the last one of the step before.
+        weights = self.weighting(np.roll(np.arange(1, ticks + 1), 1) / ticks)
+        return {
+            "weights": weights,
+            "targets": np.outer(np.full(setup.width, self.initial), [1] * REMEMBERED),
+        }
+
+    def output(self) -> None:
+        row = self.tick % len(self.weights)
+        for i in range(len(self.command)):
+            self.command[i] = 0.0
+            for k in range(REMEMBERED):
+                self.command[i] += self.weights[row, k] * self.targets[i, k]
+
+    def update(self) -> None:
+        if self.tick % len(self.weights) == 0:
+            for i in range(len(self.targets)):
+                for k in range(REMEMBERED - 1, 0, -1):
+                    self.targets[i, k] = self.targets[i, k - 1]
+                self.targets[i, 0] = self.next_target[i]
+
+
+class RampAndHold(_Generator):
+    """Moves to each `next_target` (m) in the fraction `ramp` of a step, and then holds it.
+
+    Targets come at `step_rate` (Hz). `smooth` makes the ramp half a cosine. A straight ramp over
+    the whole step is the usual one in real time.
+
+    >>> ramp = blocks.RampAndHold(step_rate=1, rate=4, ramp=0.5)
+    >>> sl.response(ramp, 8, until=1).values
+    array([0., 4., 8., 8., 8.])
+    """
+
+    _: KW_ONLY
+    ramp: float = 0.5
+    smooth: bool = False
+    initial: Values = 0.0
+
+    def check(self) -> None:
+        super().check()
+        if not 0 < self.ramp <= 1:
+            raise ParameterError(
+                f"ramp is a fraction of the step, above 0 and up to 1, not {self.ramp:g}."
+            )
+
+    def weighting(self, part: Array) -> Array:
+        done = np.minimum(part / self.ramp, 1)
+        done = (1 - np.cos(math.pi * done)) / 2 if self.smooth else done
+        return np.pad(np.column_stack([done, 1 - done]), ((0, 0), (0, REMEMBERED - 2)))
+
+
+class PredictorCorrector(_Generator):
+    """Keeps the actuator moving along a cubic while the `next_target` (m) is being computed.
+
+    For the fraction `computing` of each step it extrapolates the last four targets. Then it
+    interpolates toward the new one. Targets come at `step_rate` (Hz).
+
+    >>> generator = blocks.PredictorCorrector(step_rate=1, rate=4)
+    >>> sl.response(generator, blocks.Ramp(), until=6).values[-5:]
+    array([4.  , 4.25, 4.5 , 4.75, 5.  ])
+    """
+
+    _: KW_ONLY
+    computing: float = 0.5
+    initial: Values = 0.0
+
+    def check(self) -> None:
+        super().check()
+        if not 0 <= self.computing < 1:
+            raise ParameterError(
+                f"computing is a fraction of the step, from 0 to below 1, not {self.computing:g}."
+            )
+
+    def weighting(self, part: Array) -> Array:
+        through = np.linalg.inv(np.vander(-np.arange(4.0)))
+        predicted = np.pad(np.vander(part, 4) @ through, ((0, 0), (1, 0)))
+        corrected = np.pad(np.vander(part - 1, 4) @ through, ((0, 0), (0, 1)))
+        return np.where((part <= self.computing)[:, None], predicted, corrected)

@@ -1,0 +1,112 @@
+"""The physical model of a servo-hydraulic actuator."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+from dataclasses import KW_ONLY
+
+from shakeloop.blocks.base import Block
+from shakeloop.blocks.fields import Input, Output, State
+from shakeloop.blocks.nonlinear import clamp
+from shakeloop.solvers import checks
+
+SPOOL, SPOOL_VELOCITY, PRESSURE, PISTON, PISTON_VELOCITY = range(5)
+_LEAST_VOLUME = 0.05  # of the oil's compliance at mid-stroke, which the hoses keep at the stops
+_MAY_BE_ZERO = ("leakage", "friction")
+
+
+class HydraulicActuator(Block):
+    """A servo-valve and a double-ended cylinder on a flexible reaction frame, without a controller.
+
+        spool″ = ω² (valve − spool) − 2 valve_damping ω spool′, with the valve within ±1
+        flow = full_flow spool √(1 − sign(spool) P / supply), within ±flow_limit
+        (V / 4 bulk_modulus + area² / frame_stiffness) P′ = flow − leakage P − area piston′
+        piston_mass piston″ = area P − friction tanh(stroke′ / friction_speed) − force
+
+    V is `volume` at mid-stroke, and less toward the stops at ±`stroke_limit`. The piston pushes
+    the specimen, whose `displacement` and `velocity` come back, through `link_stiffness`: the
+    swivels and the load cell. `stroke` is what the actuator's own transducer reads, which includes
+    the frame's deflection. All units are SI. The defaults are for 250 kN and 340 L/min.
+
+    >>> locked = sl.response(blocks.HydraulicActuator(), 0.5, 0, 0, port="force", until=1, step=1)
+    >>> (locked.values / 1000).round()  # nearly area × supply
+    array([  0., 252.])
+    """
+
+    _: KW_ONLY
+    area: float = 0.012
+    supply: float = 21e6
+    stroke_limit: float = 0.125
+    volume: float = 3.5e-3
+    bulk_modulus: float = 7e8
+    leakage: float = 2e-12
+    full_flow: float = 5.7e-3
+    flow_limit: float = math.inf
+    valve_frequency: float = 80.0
+    valve_damping: float = 0.7
+    piston_mass: float = 50.0
+    friction: float = 300.0
+    friction_speed: float = 2e-3
+    link_stiffness: float = 2e9
+    frame_stiffness: float = math.inf
+    valve = Input()
+    displacement = Input()
+    velocity = Input()
+    force = Output(unit="N", feedthrough=("displacement", "velocity"))
+    stroke = Output(unit="m", feedthrough=())
+    pressure = Output(unit="Pa", feedthrough=())
+    spool = Output(feedthrough=())
+    x = State((None, 5))
+
+    def check(self) -> None:
+        for field in dataclasses.fields(self):
+            if field.type == "float" and field.name != "offset":
+                check = checks.non_negative if field.name in _MAY_BE_ZERO else checks.positive
+                check(field.name, min(getattr(self, field.name), 1))
+
+    @property
+    def oil_stiffness(self) -> float:
+        """The stiffness in N/m of the trapped oil at mid-stroke, in series with the frame."""
+        return 1 / (self.volume / (4 * self.bulk_modulus * self.area**2) + 1 / self.frame_stiffness)
+
+    @property
+    def full_speed(self) -> float:
+        """The piston's speed in m/s with the valve wide open, no load and no `flow_limit`."""
+        return self.full_flow / self.area
+
+    @property
+    def link_damping(self) -> float:
+        return 0.4 * math.sqrt(self.link_stiffness * self.piston_mass)  # 20 %, for bolted joints
+
+    def output(self) -> None:
+        for i in range(len(self.force)):
+            squeeze = self.x[i, PISTON] - self.displacement[i]
+            closing = self.x[i, PISTON_VELOCITY] - self.velocity[i]
+            self.force[i] = self.link_stiffness * squeeze + self.link_damping * closing
+            self.pressure[i], self.spool[i] = self.x[i, PRESSURE], self.x[i, SPOOL]
+            self.stroke[i] = self.x[i, PISTON] + self.area * self.pressure[i] / self.frame_stiffness
+
+    def derivative(self) -> None:
+        omega = 2 * math.pi * self.valve_frequency
+        for i in range(len(self.force)):
+            spool, pressure, speed = self.spool[i], self.pressure[i], self.x[i, PISTON_VELOCITY]
+            pull = omega * (clamp(self.valve[i], -1.0, 1.0) - spool)
+            self.x_dot[i, SPOOL] = opening = self.x[i, SPOOL_VELOCITY]
+            self.x_dot[i, SPOOL_VELOCITY] = omega * (pull - 2 * self.valve_damping * opening)
+
+            # The root is rounded off near zero, where the flow is laminar.
+            drop = 1 - math.copysign(1.0, spool) * pressure / self.supply
+            flow = self.full_flow * clamp(spool, -1.0, 1.0) * drop / math.sqrt(abs(drop) + 1e-4)
+            flow = clamp(flow, -self.flow_limit, self.flow_limit)
+            swept = 2 * self.area * self.stroke[i] / self.volume
+            oil = self.volume * max(1 - swept**2, _LEAST_VOLUME) / (4 * self.bulk_modulus)
+            net = flow - self.leakage * pressure - self.area * speed
+            self.x_dot[i, PRESSURE] = rise = net / (oil + self.area**2 / self.frame_stiffness)
+
+            sliding = speed + self.area * rise / self.frame_stiffness
+            drag = self.friction * math.tanh(sliding / self.friction_speed)
+            beyond = self.stroke[i] - clamp(self.stroke[i], -self.stroke_limit, self.stroke_limit)
+            push = self.area * pressure - drag - self.link_stiffness * beyond - self.force[i]
+            self.x_dot[i, PISTON] = speed
+            self.x_dot[i, PISTON_VELOCITY] = push / self.piston_mass

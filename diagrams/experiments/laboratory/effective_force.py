@@ -1,0 +1,83 @@
+"""Effective force testing: actuators under force control load a structure on a fixed base."""
+
+from __future__ import annotations
+
+import copy
+import math
+from typing import Any
+
+from shakeloop import blocks
+from shakeloop.blocks.base import Block
+from shakeloop.blocks.fields import Input, Output
+from shakeloop.diagrams.diagram import Diagram
+from shakeloop.diagrams.experiments.laboratory.rig import add_ground, delayed, hydraulic, through
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+
+
+def effective_force_test(
+    structure: blocks.ShearFrame | blocks.Structure,
+    ground: Any,
+    *,
+    actuator: blocks.HydraulicActuator | None = None,
+    bandwidth: float = 15.0,
+    compensation: float = 1.0,
+    delay: float = 0.0,
+) -> Diagram:
+    """Return a test in which an actuator on each floor applies its share of −M ι ground.
+
+    The oil that a moving piston sweeps out cancels the force at the structure's resonances. So the
+    valve is also opened by `compensation` times the flow that the measured motion needs, led by the
+    valve's lag and the `delay` (s), and corrected for the load. `bandwidth` is in Hz.
+
+    `ground` is a record or a source. The logs are the `target` and the applied `force`, the
+    `displacement`, and that of the `reference`, which is shaken at its base.
+
+    >>> frame = blocks.ShearFrame([8000], [4e6], damping=0.03)
+    >>> result = sl.laboratory.effective_force_test(frame, sl.records.el_centro()).run(until=3)
+    >>> abs(result["displacement"].values).max() / abs(result["reference"].values).max() > 0.9
+    True
+    """
+    if not isinstance(structure, blocks.ShearFrame | blocks.Structure) or structure.rate:
+        raise ParameterError("structure must be a ShearFrame or a Structure, without a rate.")
+    d = Diagram()
+    shaking, cylinder = add_ground(d, ground), d.add(hydraulic(actuator), "actuator")
+    reference, tested = (d.add(copy.copy(structure), name) for name in ("reference", "structure"))
+    target = (-structure.equations.ground_mass @ shaking).with_unit("N")
+
+    # The valve's opening is worked out as the piston speed that it would give with no load.
+    omega, share = math.tau * cylinder.valve_frequency, checks.non_negative("compensation", compensation)
+    lag = 2 * cylinder.valve_damping / omega + checks.non_negative("delay", delay)
+    travel = target / cylinder.oil_stiffness + share / omega**2 * tested.acceleration
+    changing = through(d, travel, blocks.TransferFunction([1, 0], [0.25 / omega, 1]), "derivative")
+    sweeping = share * (tested.velocity + lag * tested.acceleration)
+    loop = math.tau * checks.positive("bandwidth", bandwidth) / cylinder.oil_stiffness
+    leaking = cylinder.leakage / cylinder.area**2 * target
+    speed = loop * (target - cylinder.force) + changing + sweeping + leaking
+    driver = d.add(_FlowCorrection(cylinder.full_speed, cylinder.supply), "driver")
+    d.connect(speed, driver.speed)
+    d.connect(cylinder.pressure, driver.pressure)
+    d.connect(delayed(d, driver, delay), cylinder.valve)
+
+    d.connect(shaking, reference.ground)
+    d.connect(cylinder.force, tested.force)
+    d.connect(tested.displacement, cylinder.displacement)
+    d.connect(tested.velocity, cylinder.velocity)
+    d.log(target=target, force=cylinder.force)
+    d.log(displacement=tested.displacement, reference=reference.displacement)
+    return d
+
+
+class _FlowCorrection(Block):
+    """The opening that gives a speed, by the inverse of the valve's square-root law."""
+
+    full_speed: float
+    supply: float
+    speed = Input()
+    pressure = Input()
+    valve = Output()
+
+    def output(self) -> None:
+        for i in range(len(self.valve)):
+            drop = 1 - math.copysign(1.0, self.speed[i]) * self.pressure[i] / self.supply
+            self.valve[i] = self.speed[i] / (self.full_speed * math.sqrt(max(drop, 0.05)))

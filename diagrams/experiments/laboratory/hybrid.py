@@ -1,0 +1,168 @@
+"""The pseudodynamic or hybrid test, slow or in real time."""
+
+from __future__ import annotations
+
+import copy
+import dataclasses
+import math
+from typing import Any
+
+import numpy as np
+
+from shakeloop import blocks
+from shakeloop.blocks.signals import Signal
+from shakeloop.diagrams.diagram import Diagram
+from shakeloop.diagrams.experiments.benchmark.controllers import add_controller
+from shakeloop.diagrams.experiments.laboratory.rig import add_ground, drive, through
+from shakeloop.errors import ParameterError
+from shakeloop.records import Record
+from shakeloop.solvers import checks, sparse
+from shakeloop.solvers.clocks import exact
+from shakeloop.solvers.integrators import integrator
+from shakeloop.structures import LinearStructure, Partition
+
+CONTROL_RATE = 1024  # Hz, at least, unless that would take more than MOST_COMMANDS a step
+MOST_COMMANDS = 64
+COMMANDS: dict[str, Any] = {
+    "ramp": lambda **rates: blocks.RampAndHold(**rates, ramp=1.0),
+    "ramp-and-hold": lambda **rates: blocks.RampAndHold(**rates, smooth=True),
+    "predictor-corrector": blocks.PredictorCorrector,
+}
+
+
+def hybrid_test(
+    partition: Partition,
+    specimen: Any,
+    record: Record,
+    *,
+    method: Any,
+    rate: float,
+    across: Any = None,
+    actuator: Any = None,
+    commands: str = "ramp",
+    controller: Any = None,
+    control_rate: float | None = None,
+    time_scale: float = 1.0,
+    force_noise: Any = 0.0,
+    displacement_noise: Any = 0.0,
+) -> Diagram:
+    """Return a test in which spring laws take the place of the `partition`'s specimen stiffness.
+
+    It logs the `numerical` displacements, those of the exact `reference`, and the specimen's
+    `target`, `measured` displacement and `force`.
+
+    Args:
+        partition: The structure, and where the specimen lies in it.
+        specimen: A law for all actuators, or one for each.
+        record: The ground motion.
+        method: The integrator, or its name.
+        rate: Its steps in a second of the record.
+        across: Where the laws lie between coupled actuators, as in a `Specimen`.
+        actuator: `blocks.Actuator()`, a `servo`, or None to move the specimen exactly.
+        commands: "ramp", "ramp-and-hold" or "predictor-corrector", for an actuator.
+        controller: A compensator for it, with inputs among target, measured, error and force.
+        control_rate: The rate of the commands, in Hz of the laboratory's time.
+        time_scale: How many times slower than real the test is. Logs are in the laboratory's
+            time, except `reference`, which is left out of a slow test.
+        force_noise: The load cell's standard deviation, in N.
+        displacement_noise: That of the miss of each target, in m.
+
+    >>> parts = sl.structures.partition(sl.structures.shear_frame([1e3], [4e4]), stiffness=4e4)
+    >>> column = sl.structures.Bilinear(4e4, yield_force=1500, hardening=0.05)
+    >>> record = sl.records.el_centro()
+    >>> test = sl.laboratory.hybrid_test(parts, column, record, method="chang", rate=200)
+    >>> result = test.run(until=5)
+    >>> sl.analysis.rms_error(result["reference"], result["numerical"]) < 0.01
+    True
+    """
+    if not isinstance(partition, Partition) or not isinstance(record, Record):
+        raise ParameterError("hybrid_test takes a Partition, the specimen's laws and a Record.")
+    checks.choice("commands", commands, COMMANDS)
+    if actuator is None and (controller is not None or commands != "ramp" or control_rate):
+        raise ParameterError("commands, controller and control_rate are for an actuator. Give one.")
+    slow = exact(checks.positive("time_scale", time_scale))
+    step_rate: Any = exact(checks.positive("rate", rate)) / slow
+    tick_rate: Any = step_rate * integrator(method).measurements
+
+    d = Diagram()
+    stretched = Record(record.values, float(exact(record.dt) * slow), quantity=record.quantity)
+    ground = add_ground(d, stretched)
+    felt = 0.0 if actuator is None else 1 / time_scale
+    parts = _as_tested(partition, specimen, across, felt)
+    numerical = blocks.NumericalSubstructure(
+        parts, method=method, rate=step_rate, time_scale=time_scale
+    )
+    d.connect(ground, d.add(numerical, "numerical").ground)
+    if time_scale == 1:
+        reference = d.add(
+            blocks.Structure.of(partition, springs=specimen, across=across), "reference"
+        )
+        d.connect(ground, reference.ground)
+        d.log(
+            reference=through(d, reference.displacement, blocks.ZeroOrderHold(tick_rate), "exact")
+        )
+
+    miss = blocks.Sensor(tick_rate, displacement_noise)
+    if actuator is None:
+        measured = through(d, numerical.target, miss, "miss")
+        spring = d.add(
+            blocks.RestoringForce(specimen, across=_coupling(partition, across)), "specimen"
+        )
+        d.connect(measured, spring.displacement)
+        d.connect(numerical.target_velocity / time_scale, spring.velocity)
+        force = spring.force
+    else:
+        ticks = min(math.ceil(CONTROL_RATE / tick_rate), MOST_COMMANDS)
+        generator = COMMANDS[commands](step_rate=tick_rate, rate=control_rate or ticks * tick_rate)
+        command = through(d, through(d, numerical.next_target, miss, "miss"), generator, "commands")
+        body = d.add(_body(partition, specimen, across), "specimen")
+        measured, force = _actuate(d, body, actuator, command, controller)
+    force = through(d, force, blocks.Sensor(tick_rate, force_noise), "load_cell")
+    d.connect(force, numerical.force)
+    d.log(numerical=numerical.displacement, target=numerical.target, force=force)
+    d.log(measured=through(d, measured, blocks.ZeroOrderHold(tick_rate), "transducer"))
+    return d
+
+
+def _coupling(parts: Partition, across: Any) -> Any:
+    return np.eye(len(parts.interface)) if across is None else across
+
+
+def _body(parts: Partition, laws: Any, across: Any) -> blocks.Specimen:
+    if not np.diag(parts.mass).all():
+        raise ParameterError(
+            "An actuator needs a mass to push. Give the partition the specimen's mass."
+        )
+    return blocks.Specimen(parts.mass, parts.damping, laws, across=across)
+
+
+def _as_tested(parts: Partition, laws: Any, across: Any, speed: float) -> Partition:
+    """Give the numerical part the inertia and damping that a test at this speed does not feel."""
+    T, numerical = parts.interface, parts.numerical
+    system = blocks.Specimen(np.ones(len(T)), 0, laws, across=across).equations.system(1.0)
+    M = numerical.M + (1 - speed**2) * T.T @ parts.mass @ T
+    C = numerical.C + (1 - speed) * T.T @ parts.damping @ T
+    return dataclasses.replace(
+        parts,
+        numerical=LinearStructure(M, C, numerical.K, numerical.ground_mass),
+        stiffness=sparse.dense(system.K),
+        damping=speed * parts.damping + (speed or 1) * sparse.dense(system.C0),
+    )
+
+
+def _actuate(
+    d: Diagram, body: Any, actuator: Any, command: Any, controller: Any
+) -> tuple[Signal, Signal]:
+    if controller is not None:
+        measured = through(d, body.displacement, blocks.ZeroOrderHold(command.rate), "feedback")
+        force = d.add(blocks.ZeroOrderHold(command.rate), "force_feedback")
+        signals = {
+            "target": command,
+            "measured": measured,
+            "error": command - measured,
+            "force": force,
+        }
+        command = add_controller(d, copy.deepcopy(controller), signals)
+    push = drive(d, actuator, command, body.displacement, body.velocity)
+    d.connect(push, body.force, *([] if controller is None else [force]))
+    return body.displacement, push

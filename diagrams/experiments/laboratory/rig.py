@@ -1,0 +1,100 @@
+"""The parts that the tests share: the ground motion, and an actuator under its servo-controller."""
+
+from __future__ import annotations
+
+import copy
+import math
+from typing import Any
+
+from shakeloop import blocks
+from shakeloop.blocks.signals import Part, Signal
+from shakeloop.diagrams.diagram import Diagram
+from shakeloop.errors import ParameterError
+from shakeloop.records import Record
+from shakeloop.solvers import checks
+
+WASHOUT = 2 * math.pi  # rad/s; slower forces pass the pressure feedback by, so a load causes no sag
+
+
+def hydraulic(actuator: Any) -> blocks.HydraulicActuator:
+    if not isinstance(actuator, blocks.HydraulicActuator | None):
+        raise ParameterError(f"actuator must be a blocks.HydraulicActuator, not {actuator!r:.80}.")
+    return blocks.HydraulicActuator() if actuator is None else copy.copy(actuator)
+
+
+def add_ground(d: Diagram, ground: Any) -> Signal:
+    """Add a record, or any source of acceleration."""
+    if not isinstance(ground, Record | Part):
+        raise ParameterError("ground must be a Record, or a source block such as blocks.Sine(...).")
+    source = blocks.GroundMotion(ground) if isinstance(ground, Record) else copy.copy(ground)
+    return d.add(source, "ground")
+
+
+def through(d: Diagram, source: Any, block: Part, name: str) -> Signal:
+    d.connect(source, d.add(block, name))
+    return block
+
+
+def delayed(d: Diagram, valve: Signal, delay: float) -> Signal:
+    return through(d, valve, blocks.TransportDelay(delay), "delay") if delay else valve
+
+
+def drive(
+    d: Diagram, actuator: Any, command: Signal, displacement: Signal, velocity: Signal
+) -> Signal:
+    """Add an actuator that follows a displacement command, and return its force."""
+    if isinstance(actuator, blocks.HydraulicActuator):
+        actuator = servo(actuator)
+    ports = {"command", "displacement", "velocity"}
+    if not isinstance(actuator, Part) or not ports <= set(actuator.input_names()):
+        raise ParameterError(
+            "actuator must have the inputs command, displacement and velocity, as "
+            "blocks.Actuator() and sl.laboratory.servo() do."
+        )
+    actuator = d.add(copy.deepcopy(actuator), "actuator")
+    d.connect(command, actuator.command)
+    d.connect(displacement, actuator.displacement)
+    d.connect(velocity, actuator.velocity)
+    force: Signal = actuator.force
+    return force
+
+
+def servo(
+    actuator: blocks.HydraulicActuator | None = None,
+    *,
+    bandwidth: float = 10.0,
+    integral: float = 0.0,
+    pressure_feedback: float = 0.0,
+    frame_stiffness: float = math.inf,
+    delay: float = 0.0,
+) -> Diagram:
+    """Return a hydraulic actuator under displacement control, with the ports of `blocks.Actuator`.
+
+        error = command + force / frame_stiffness − stroke
+        valve = 2π bandwidth (error + integral ∫ error dt) / full_speed, `delay` (s) later
+
+    `bandwidth` is in Hz and `integral` in 1/s. Giving the reaction frame's stiffness (N/m) makes up
+    for its deflection. `pressure_feedback` (1/s) damps the oil column under a heavy specimen.
+
+    >>> locked = sl.response(sl.laboratory.servo(), 1e-4, 0, 0, port="force", until=9, step=9)
+    >>> (locked.values / 1000).round()  # against a wall, the link takes it all
+    array([  0., 200.])
+    """
+    d = Diagram()
+    cylinder = d.add(hydraulic(actuator), "cylinder")
+    error = d.input("command") - cylinder.stroke
+    if frame_stiffness != math.inf:
+        error = error + cylinder.force / checks.positive("frame_stiffness", frame_stiffness)
+    gain = math.tau * checks.positive("bandwidth", bandwidth) / cylinder.full_speed
+    valve = gain * error
+    if checks.non_negative("integral", integral):
+        valve = through(d, error, blocks.PI(gain, gain * integral), "pi")
+    if checks.non_negative("pressure_feedback", pressure_feedback):
+        share = pressure_feedback * cylinder.area / (cylinder.oil_stiffness * cylinder.full_speed)
+        washout = blocks.TransferFunction([share, 0], [1, WASHOUT])
+        valve = valve - through(d, cylinder.pressure, washout, "washout")
+    d.connect(delayed(d, valve, delay), cylinder.valve)
+    d.connect(d.input("displacement"), cylinder.displacement)
+    d.connect(d.input("velocity"), cylinder.velocity)
+    d.output(force=cylinder.force, stroke=cylinder.stroke, spool=cylinder.spool)
+    return d

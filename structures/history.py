@@ -1,0 +1,58 @@
+"""The force of a spring law along a history of drift, without a diagram."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.solvers.kernels import Call, Fields, Linked, Method
+from shakeloop.solvers.kernels.primitives import abort, new_fault
+from shakeloop.structures import spring_kernels as springs
+from shakeloop.structures.spring_set import SpringSet
+
+
+def force_history(law: Any, drift: Any, *, dt: float = 1.0) -> Array:
+    """Return the force (N) of a law, or a list of laws, at each sample of `drift` (m).
+
+    Samples are `dt` (s) apart, which matters only to a law that depends on speed. For several
+    springs or directions, `drift` has a column for each.
+
+    >>> sl.structures.force_history(sl.structures.Bilinear(10, yield_force=15), [0, 1, 2, 1])
+    array([ 0., 10., 15.,  5.])
+    """
+    laws, drift = SpringSet("law", law), checks.array("drift", drift)
+    if not drift.size or drift.shape[1:] not in [(laws.count,), *[()] * (laws.count == 1)] or not drift.ndim:
+        raise ParameterError(
+            f"drift must have a row for each sample and {laws.count} column(s), not shape {drift.shape}."
+        )
+    names = ("drift", "speed", "last_drift", "last_speed", "control", "spring_force", "failed")
+    forces = np.zeros((len(drift), laws.count))
+    fields = laws.fields | {name: np.zeros(laws.count) for name in names}
+    fields |= {"history": drift.reshape(forces.shape), "forces": forces, "t": 0.0}
+    fields |= {"dt": checks.positive("dt", dt), "fail": Method(_fail), "_fault": new_fault()}
+    call = Linked(Call(_follow, fields, "force_history", compiled=None))
+    if not call():
+        raise ParameterError(f"The law cannot follow this history: {call.failure()[1]}")
+    return checks.array("The law's force", forces.reshape(drift.shape))
+
+
+def _fail(self: Fields, message: str, *values: float) -> None:
+    abort(self._fault, message, values)
+
+
+def _follow(self: Fields) -> None:
+    for n in range(len(self.history)):
+        duration = self.dt if n else 0.0
+        for s in range(len(self.drift)):
+            self.drift[s] = self.history[n, s]
+            self.speed[s] = (self.drift[s] - self.last_drift[s]) / self.dt if n else 0.0
+        if self.fails:
+            springs.note_failures(self, duration)
+        springs.load_after(self, duration)
+        springs.commit_springs(self)
+        for s in range(len(self.drift)):
+            self.forces[n, s] = self.spring_force[s]
