@@ -20,6 +20,7 @@ from shakeloop.analysis.indices import (
     paei,
     tracking_indicator,
 )
+from shakeloop.analysis.integrator_plots import plot_integrators
 from shakeloop.analysis.stability import DelayStability, critical_delay, delay_stability, psi
 from shakeloop.analysis.time_step import ErrorGrowth, StepAdvice, advise_step, error_growth
 from shakeloop.analysis.tracking import cumulative_error, lag, peak_error, rms_error, signed_delay
@@ -45,6 +46,7 @@ __all__ = [
     "lag",
     "paei",
     "peak_error",
+    "plot_integrators",
     "psi",
     "rms_error",
     "root_locus",

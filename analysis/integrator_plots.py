@@ -44,7 +44,9 @@ def plot_integrators(
     panels = figure.subplots(2, 2, sharex=True).ravel()
     for colour, (given, method) in enumerate(zip(listed, chosen, strict=True)):
         for k, ratio in enumerate(ratios):
-            found = integrator_properties(method, 2 * np.pi * fraction, damping=damping, stiffness_ratio=ratio)
+            found = integrator_properties(
+                method, 2 * np.pi * fraction, damping=damping, stiffness_ratio=ratio
+            )
             lost = np.maximum.accumulate(found.spectral_radius > 1.01)
             label = f"{given}, tangent {ratio:g} K" if len(ratios) > 1 else str(given)
             for axes, (name, (_, scale, _)) in zip(panels, _PANELS.items(), strict=True):
@@ -56,5 +58,11 @@ def plot_integrators(
     for axes in panels[2:]:
         axes.set_xlabel("step / initial period (ratio)")
     entries = panels[0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=min(len(chosen), 4), frameon=False, fontsize="small")
+    figure.legend(
+        *entries,
+        loc="outside upper center",
+        ncols=min(len(chosen), 4),
+        frameon=False,
+        fontsize="small",
+    )
     return finish(figure, file)

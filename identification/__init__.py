@@ -1,3 +1,5 @@
 """Modal identification. Arrays go in, and results come out."""
 
-__all__: list[str] = []
+from shakeloop.identification.hysteresis import HysteresisFit, fit_hysteresis, storey_shears
+
+__all__ = ["HysteresisFit", "fit_hysteresis", "storey_shears"]

@@ -1,4 +1,4 @@
-"""Identifies a hysteretic law from a test's drift and force, through the restoring-force surface."""
+"""Identifies a hysteretic law from drift and force, through the restoring-force surface."""
 
 from __future__ import annotations
 
@@ -87,7 +87,7 @@ def fit_hysteresis(
 ) -> HysteresisFit:
     """Fit `Bilinear`, `BoucWen` or `DegradingBoucWen` to a test that starts unloaded and undamaged.
 
-    `drift` (m) and `force` (N) may be noisy. Given their interval `dt` (s), a dashpot is fitted too.
+    `drift` (m) and `force` (N) may be noisy. Given their interval `dt` (s), it fits a dashpot.
     The slope of the restoring-force surface, over force and direction, gives first values by linear
     least squares. They are then refined on the force along the whole history.
 
@@ -120,14 +120,20 @@ def fit_hysteresis(
         for start in starts:
             first = np.clip(start[: len(names)], lower, upper)
             options = {"x_scale": "jac", "diff_step": 1e-4, "ftol": 1e-6, "max_nfev": 100}
-            fits.append(least_squares(lambda v: predicted(v)[0] - f, first, bounds=(lower, upper), **options))
+            fits.append(
+                least_squares(
+                    lambda v: predicted(v)[0] - f, first, bounds=(lower, upper), **options
+                )
+            )
             advance(1)
     best = min(fits, key=lambda fit: fit.cost)
     fitted, dashpot = predicted(best.x)
     values = best.x * [strength / length, strength, *[1] * (len(names) - 2)]
     found, error = _law(law, names, values), float(np.linalg.norm(best.fun) / np.linalg.norm(f))
     _warn_of(error, f - x * (x @ f) / (x @ x) - dashpot * speed, best.fun)
-    return HysteresisFit(found, float(dashpot * strength / length), error, drift, force, fitted * strength)
+    return HysteresisFit(
+        found, float(dashpot * strength / length), error, drift, force, fitted * strength
+    )
 
 
 def _law(kind: Any, names: list[str], values: Array) -> Any:
@@ -192,8 +198,12 @@ def _warn_of(error: float, nonlinear: Array, residual: Array) -> None:
             f"The fitted force is {error:.0%} RMS off. Check that the test starts unloaded, remove "
             "the sensors' offsets, give dt if the specimen is viscous, or try another law."
         )
-    elif np.linalg.norm(nonlinear) < 1.2 * np.linalg.norm(residual) + 1e-4 * math.sqrt(len(residual)):
-        message = "The specimen barely yielded, so only its stiffness is known. Use a stronger test."
+    elif np.linalg.norm(nonlinear) < 1.2 * np.linalg.norm(residual) + 1e-4 * math.sqrt(
+        len(residual)
+    ):
+        message = (
+            "The specimen barely yielded, so only its stiffness is known. Use a stronger test."
+        )
     else:
         return
     warnings.warn(message, ShakeloopWarning, stacklevel=3)

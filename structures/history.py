@@ -25,9 +25,14 @@ def force_history(law: Any, drift: Any, *, dt: float = 1.0) -> Array:
     array([ 0., 10., 15.,  5.])
     """
     laws, drift = SpringSet("law", law), checks.array("drift", drift)
-    if not drift.size or drift.shape[1:] not in [(laws.count,), *[()] * (laws.count == 1)] or not drift.ndim:
+    if (
+        not drift.size
+        or drift.shape[1:] not in [(laws.count,), *[()] * (laws.count == 1)]
+        or not drift.ndim
+    ):
         raise ParameterError(
-            f"drift must have a row for each sample and {laws.count} column(s), not shape {drift.shape}."
+            f"drift must have a row for each sample and {laws.count} column(s), "
+            f"not shape {drift.shape}."
         )
     names = ("drift", "speed", "last_drift", "last_speed", "control", "spring_force", "failed")
     forces = np.zeros((len(drift), laws.count))

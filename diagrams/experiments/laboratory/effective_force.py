@@ -46,7 +46,10 @@ def effective_force_test(
     target = (-structure.equations.ground_mass @ shaking).with_unit("N")
 
     # The valve's opening is worked out as the piston speed that it would give with no load.
-    omega, share = math.tau * cylinder.valve_frequency, checks.non_negative("compensation", compensation)
+    omega, share = (
+        math.tau * cylinder.valve_frequency,
+        checks.non_negative("compensation", compensation),
+    )
     lag = 2 * cylinder.valve_damping / omega + checks.non_negative("delay", delay)
     travel = target / cylinder.oil_stiffness + share / omega**2 * tested.acceleration
     changing = through(d, travel, blocks.TransferFunction([1, 0], [0.25 / omega, 1]), "derivative")

@@ -76,7 +76,8 @@ def servo(
     `bandwidth` is in Hz and `integral` in 1/s. Giving the reaction frame's stiffness (N/m) makes up
     for its deflection. `pressure_feedback` (1/s) damps the oil column under a heavy specimen.
 
-    >>> locked = sl.response(sl.laboratory.servo(), 1e-4, 0, 0, port="force", until=9, step=9)
+    >>> actuator = sl.laboratory.servo(integral=2)
+    >>> locked = sl.response(actuator, 1e-4, 0, 0, port="force", until=9, step=9)
     >>> (locked.values / 1000).round()  # against a wall, the link takes it all
     array([  0., 200.])
     """
