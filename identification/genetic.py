@@ -1,0 +1,136 @@
+"""The genetic search of TAGA, for the modes whose spectra match the measured ones."""
+
+from __future__ import annotations
+
+import copy
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.identification.comparison import receptances
+from shakeloop.identification.ground_model import Estimate, gains, participations
+from shakeloop.identification.shapes import mass_orthogonal, normalised
+from shakeloop.identification.spectra import Spectra
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.solvers.progress import progress_bar
+
+_PEAK = 0.8  # of a starting shape, which leaves it room within ±1
+_JITTER = 0.05
+_MOST_S0 = 4  # times the S0 that the first estimate implies
+_PROGRESS = 1e-3  # the relative gain in fitness that ends a stall
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """Settings of TAGA's genetic search. The defaults are those of the paper.
+
+    Frequencies and damping ratios are sought within ± their `_range` of the first estimate. The
+    search ends after `generations`, or after `stall` of them without a gain of 0.1 %. `algorithm`
+    is any of pymoo's for one objective, by default its GA with this `population`.
+
+    >>> sl.identification.Search(damping_range=0.2).stall
+    400
+    """
+
+    frequency_range: float = 0.05
+    damping_range: float = 0.5
+    population: int = 100
+    generations: int = 10_000
+    stall: int = 400
+    algorithm: Any = None
+
+    def __post_init__(self) -> None:
+        for name in ("frequency_range", "damping_range"):
+            if checks.positive(name, getattr(self, name)) >= 1:
+                raise ParameterError(f"{name} is a fraction below 1, such as 0.05 for ±5 %.")
+        checks.whole("population", self.population, 4, 100_000)
+        checks.whole("generations", self.generations, 1)
+        checks.whole("stall", self.stall, 1)
+        algorithm = self.algorithm
+        if algorithm is not None and (isinstance(algorithm, type) or not hasattr(algorithm, "ask")):
+            raise ParameterError(f"algorithm must be one of pymoo's, like DE(), not {algorithm!r}.")
+
+
+class _Genome:
+    """A row of genes is frequencies, damping ratios, all shapes but the first, and S0."""
+
+    def __init__(self, spectra: Spectra, start: Estimate) -> None:
+        self.spectra, self.start, self.modes = spectra, start, len(start.masses)
+        self.pairs = np.triu_indices(self.modes)
+        self.measured = np.log(np.abs(spectra.density[:, self.pairs[0], self.pairs[1]]))
+        twice = np.where(self.pairs[0] == self.pairs[1], 1, 2)
+        self.weights = np.outer(spectra.averages, twice).ravel()
+        self.weights /= self.weights.sum()
+
+    def split(self, genes: Array) -> tuple[Array, Array, Array, Array]:
+        n = self.modes
+        first = np.broadcast_to(self.start.shapes[:, :1], (len(genes), n, 1))
+        shapes = np.concatenate([first, genes[:, 2 * n : -1].reshape(len(genes), n, n - 1)], axis=2)
+        return genes[:, :n], genes[:, n : 2 * n], shapes, genes[:, -1]
+
+    def errors(self, genes: Array) -> Array:
+        """Return ln |S / S̄| for each individual, line and pair of channels."""
+        frequencies, damping, shapes, S0 = self.split(genes)
+        at = self.spectra.frequencies
+        s = 2j * math.pi * at[:, None]
+        modal = receptances(at, frequencies, damping)
+        modal *= gains(self.start.quantity, s, frequencies[:, None], damping[:, None])
+        transfer = modal @ participations(shapes, self.start.masses).swapaxes(1, 2)
+        levels = np.log(np.abs(transfer) * np.sqrt(4 * math.pi * S0)[:, None, None] + 1e-300)
+        return self.measured - levels[..., self.pairs[0]] - levels[..., self.pairs[1]]
+
+    def fitness(self, genes: Array) -> Array:
+        # The paper sums the errors with their signs, which has no minimum.
+        errors = np.abs(self.errors(genes)).reshape(len(genes), -1)
+        return np.nan_to_num(errors @ self.weights, nan=1e6)
+
+
+def evolve(
+    spectra: Spectra, start: Estimate, search: Search, seed: int, progress: bool | None
+) -> tuple[Estimate, Array]:
+    """Return the fittest estimate, and the best fitness of each generation."""
+    from pymoo.algorithms.soo.nonconvex.ga import GA
+    from pymoo.core.problem import Problem
+    from pymoo.core.termination import NoTermination
+
+    genome = _Genome(spectra, start)
+    shapes = _PEAK * normalised(mass_orthogonal(start.shapes, start.masses))[:, 1:].ravel()
+    centre = np.concatenate([start.frequencies, start.damping, shapes, [1.0]])
+    centre[-1] = np.exp(np.median(genome.errors(centre[None])))
+    reach = [search.frequency_range * start.frequencies, search.damping_range * start.damping]
+    modal, reach = centre[: 2 * genome.modes], np.concatenate(reach)
+    lower = np.concatenate([modal - reach, np.full(len(shapes), -1), [0]])
+    upper = np.concatenate([modal + reach, np.full(len(shapes), 1), [_MOST_S0 * centre[-1]]])
+
+    class Identification(Problem):
+        def _evaluate(self, genes: Array, out: dict[str, Any], *_: Any, **__: Any) -> None:
+            out["F"] = genome.fitness(genes)
+
+    algorithm = copy.deepcopy(search.algorithm) or GA(search.population, eliminate_duplicates=False)
+    if hasattr(algorithm, "initialization"):
+        # Shapes drawn at random leave the search stalled far from the answer.
+        random = np.random.default_rng(seed)
+        first = random.uniform(lower, upper, (algorithm.pop_size, len(centre)))
+        first[:, len(modal) : -1] = random.normal(shapes, _JITTER, (len(first), len(shapes)))
+        first[0] = centre
+        algorithm.initialization.sampling = np.clip(first, lower, upper)
+    problem = Identification(n_var=len(centre), n_obj=1, xl=lower, xu=upper)
+    algorithm.setup(problem, termination=NoTermination(), seed=seed)
+
+    history: list[float] = []
+    with progress_bar(search.generations, "Genetic search", "generations", progress) as advance:
+        while len(history) < search.generations and algorithm.has_next():
+            algorithm.next()
+            history.append(algorithm.opt[0].F[0])
+            advance(1)
+            if len(history) > search.stall and (
+                history[-1] > (1 - _PROGRESS) * history[-1 - search.stall]
+            ):
+                break
+    frequencies, damping, found, S0 = (part[0] for part in genome.split(algorithm.opt[0].X[None]))
+    best = replace(start, frequencies=frequencies, damping=damping, shapes=found, S0=float(S0))
+    return best, np.array(history)

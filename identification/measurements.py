@@ -1,0 +1,220 @@
+"""Vibration records as the methods need them: checked, without trend, at one rate."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError, RecordError
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+
+MOST_CHANNELS = 256
+FEWEST_SAMPLES = 128
+PASSBAND = 0.4  # of the rate: anti-alias filters, ours included, are flat up to here
+_HALF_FILTER = 12  # samples of the decimated record
+_STUCK = 32  # equal samples in a row that a live sensor does not give
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """Records of shape (channels, samples). With `quiet`, a method neither warns nor shows a bar."""
+
+    records: Sequence[Array]
+    rate: float
+    names: Sequence[str]
+    unit: str = ""
+    quiet: bool = False
+
+    @property
+    def channels(self) -> int:
+        return len(self.names)
+
+    @property
+    def progress(self) -> bool | None:
+        return False if self.quiet else None
+
+    @property
+    def samples(self) -> int:
+        return sum(record.shape[1] for record in self.records)
+
+    @property
+    def shortest(self) -> int:
+        return min(record.shape[1] for record in self.records)
+
+    @property
+    def duration(self) -> float:
+        return self.samples / self.rate
+
+    @cached_property
+    def covariance(self) -> Array:
+        return np.sum([record @ record.T for record in self.records], axis=0) / self.samples
+
+    @property
+    def deviations(self) -> Array:
+        return np.sqrt(np.diag(self.covariance))
+
+    def principal_axes(self, weights: Array) -> Array:
+        """Return the principal directions of the weighted channels as columns, strongest first."""
+        return np.linalg.eigh(self.covariance * np.outer(weights, weights))[1][:, ::-1]
+
+    def whitening(self, most: int) -> tuple[Array, Array]:
+        """Return the matrices to and from at `most` principal components, each of variance 1."""
+        scale = self.deviations
+        values, axes = np.linalg.eigh(self.covariance / np.outer(scale, scale))
+        kept = np.flatnonzero(values > 1e-12)[::-1][:most]
+        axes, sizes = axes[:, kept], np.sqrt(values[kept])
+        return (axes / sizes).T / scale, scale[:, None] * axes * sizes
+
+    def mixed(self, matrix: Array) -> Measurements:
+        """Return the channels `matrix` @ x."""
+        names = [f"component {k + 1}" for k in range(len(matrix))]
+        return replace(self, records=[matrix @ record for record in self.records], names=names)
+
+    def decimated(self, least_rate: float) -> Measurements:
+        """Filter, and keep as few samples as leave `least_rate`."""
+        factor = min(int(self.rate / least_rate), self.shortest // FEWEST_SAMPLES)
+        if factor < 2:
+            return self
+        from scipy.signal import firwin, upfirdn
+
+        taps = firwin(2 * _HALF_FILTER * factor + 1, 1 / factor, window=("kaiser", 8))
+        filled = slice(2 * _HALF_FILTER, -2 * _HALF_FILTER)
+        records = [upfirdn(taps, record, down=factor)[:, filled] for record in self.records]
+        return replace(self, records=records, rate=self.rate / factor)
+
+
+def measure(data: Any, rate: float | None, names: Sequence[str] | None = None) -> Measurements:
+    """Check one record or many: arrays of shape (samples, channels), logs or `Record`s."""
+    if isinstance(data, Measurements):
+        return data
+    if isinstance(data, Mapping):
+        raise ParameterError('Give one log of the result, such as result["floors"], not all.')
+    parts = list(data) if _holds_records(data) else [data]
+    labels = [f" of record {k}" if len(parts) > 1 else "" for k in range(len(parts))]
+    rate = _common_rate(parts, labels, rate)
+    tables = [_table(part, label) for part, label in zip(parts, labels, strict=True)]
+    if len(widths := {len(table) for table in tables}) > 1:
+        raise RecordError(f"The records must have the same channels, but have {sorted(widths)}.")
+    names = list(names or (f"channel {k}" for k in range(len(tables[0]))))
+    for table, label in zip(tables, labels, strict=True):
+        for channel, name in zip(table, names, strict=True):
+            _check_channel(channel, name + label, rate)
+        _remove_trend(table, names, label)
+    measurements = Measurements(tables, rate, names, str(getattr(parts[0], "unit", "")))
+    _check_distinct(measurements)
+    return measurements
+
+
+def _holds_records(data: Any) -> bool:
+    if isinstance(data, list | tuple) and data:
+        first = getattr(data[0], "values", data[0])
+        return np.ndim(first) > 1 or np.size(first) > min(MOST_CHANNELS, len(data))
+    return isinstance(data, np.ndarray) and data.ndim == 3 and len(data) > 0
+
+
+def _common_rate(parts: list[Any], labels: list[str], given: float | None) -> float:
+    rates = [] if given is None else [checks.positive("rate (Hz)", given)]
+    for part, label in zip(parts, labels, strict=True):
+        if len(time := np.asarray(getattr(part, "time", ()), float)) > 1:
+            steps = np.diff(time)
+            usual = np.median(steps)
+            if (odd := np.flatnonzero(np.abs(steps - usual) >= usual / 2)).size:
+                raise RecordError(
+                    f"The times{label} have a gap: {time[odd[0]]:g} s is followed by "
+                    f"{time[odd[0] + 1]:g} s. Give the unbroken parts as a list of records."
+                )
+            rates.append(1 / steps.mean())
+    if not rates:
+        raise ParameterError("An array has no times, so give its sampling rate in Hz as rate.")
+    if max(rates) > 1.001 * min(rates):
+        raise ParameterError(
+            f"The rates disagree: {min(rates):g} Hz and {max(rates):g} Hz. Records must share one "
+            "rate, and those that carry their times need no rate."
+        )
+    return float(rates[0])
+
+
+def _table(part: Any, label: str) -> Array:
+    values = getattr(part, "values", part)
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError
+        table = np.array(np.ma.filled(np.ma.asarray(values, float), np.nan).T, order="C", ndmin=2)
+    except (TypeError, ValueError):
+        raise RecordError(f"The data{label} must be real numbers, a row to a sample.") from None
+    if table.ndim > 2 or not len(table):
+        raise RecordError(f"The data{label} must have the shape (samples, channels).")
+    channels, samples = table.shape
+    if samples < FEWEST_SAMPLES:
+        turn = " If each row is a channel, transpose it." if channels >= FEWEST_SAMPLES else ""
+        raise RecordError(
+            f"The record is too short: it has {samples} samples{label}, and identification needs "
+            f"at least {FEWEST_SAMPLES}, better many thousands.{turn}"
+        )
+    if channels > MOST_CHANNELS:
+        raise RecordError(f"There are {channels} channels. Choose at most {MOST_CHANNELS}.")
+    return table
+
+
+def _check_channel(channel: Array, name: str, rate: float) -> None:
+    advice = "Give the unbroken parts as separate records, or leave the channel out."
+    if not (finite := np.isfinite(channel)).all():
+        raise RecordError(
+            f"There is a gap in {name}: {np.count_nonzero(~finite)} values are missing or not "
+            f"finite, the first {finite.argmin() / rate:g} s from the start. {advice}"
+        )
+    changed = channel[1:] != channel[:-1]
+    if not changed.any():
+        raise RecordError(f"The sensor of {name} is dead: it reads {channel[0]:g}. Leave it out.")
+    if len(changed) - np.count_nonzero(changed) < _STUCK:
+        return
+    edges = np.append(np.flatnonzero(changed), len(changed))  # rest before the start is no gap
+    runs = np.diff(edges)
+    # A coarse converter repeats values too, so a gap is a run far longer than is usual.
+    if runs.size and runs.max() > _STUCK * np.quantile(runs, 0.9) ** 2:
+        start = edges[runs.argmax()] + 1
+        raise RecordError(
+            f"There is a gap in {name}, or its sensor went dead: it stays at {channel[start]:g} "
+            f"for {runs.max() / rate:g} s, {start / rate:g} s from the start. {advice}"
+        )
+
+
+def _remove_trend(table: Array, names: list[str], label: str) -> None:
+    ramp = np.linspace(-1, 1, table.shape[1])
+    ramp /= np.linalg.norm(ramp)
+    for channel, name in zip(table, names, strict=True):
+        channel -= channel.mean()
+        slope = channel @ ramp
+        channel -= slope * ramp
+        if channel @ channel < 1e-8 * slope**2:
+            raise RecordError(f"{name}{label} is a straight line, like a time. Leave it out.")
+
+
+def _check_distinct(measurements: Measurements) -> None:
+    deviations = measurements.deviations
+    correlation = np.triu(np.abs(measurements.covariance / np.outer(deviations, deviations)), 1)
+    if correlation.max() > 1 - 1e-10:
+        first, second = np.unravel_index(correlation.argmax(), correlation.shape)
+        raise RecordError(
+            f"{measurements.names[second]} is a duplicate of {measurements.names[first]}, but for "
+            "scale. Leave one out, or check the wiring."
+        )
+
+
+def floor_masses(masses: Any, measurements: Measurements) -> Any:
+    """Check that there is a mass in kg for each channel, if there are any."""
+    if masses is None:
+        return None
+    masses = checks.vector("masses", masses)
+    if len(masses) != measurements.channels:
+        raise ParameterError(
+            f"There are {len(masses)} masses for {measurements.channels} channels. Give one mass "
+            "for each channel, in the same order."
+        )
+    checks.positive("each of the masses (kg)", masses.min())
+    return masses

@@ -1,0 +1,197 @@
+"""What every method of identification returns."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError, ShakeloopWarning
+from shakeloop.identification import shapes as shape_measures
+from shakeloop.identification.comparison import Discrepancy, compare, modal_frf
+from shakeloop.identification.measurements import Measurements
+from shakeloop.identification.spectra import Complex, Spectra
+from shakeloop.identification.survey import check_length, doubts
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.structures import LinearStructure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shakeloop.figures import File
+    from shakeloop.identification.stabilisation import Poles
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Modes:
+    """Identified modes, lowest first. A standard deviation is NaN where the method gives none.
+
+    Read `warnings` before the numbers: they say where the data do not bear the method out.
+    `blocks.Structure.of(modes)` is the identified structure as a block.
+
+    >>> modes = sl.identification.Modes(
+    ...     frequencies=[1 / np.pi], damping=[0.05], complex_shapes=[[1]], masses=[10]
+    ... )
+    >>> modes.K, modes.C
+    (array([[40.]]), array([[2.]]))
+    """
+
+    frequencies: Array  # undamped, in Hz
+    damping: Array  # fractions of critical
+    complex_shapes: Complex  # (channels, modes)
+    method: str = ""
+    frequency_std: Any = math.nan
+    damping_std: Any = math.nan
+    shape_std: Any = math.nan
+    S0: float | None = None  # of the ground acceleration: two-sided, per rad/s, in m²/s³
+    S0_std: float = math.nan
+    masses: Array | None = None
+    quantity: str | None = None
+    misfit: float | None = None  # the fitted spectra's relative error, beyond their scatter
+    warnings: tuple[str, ...] = ()
+    channels: Sequence[str] = ()
+    unit: str = ""
+    fitness: Array | None = None  # the genetic algorithm's best, in each generation
+    poles: Poles | None = None  # SSI's, at every order
+    _spectra: Spectra | None = None
+    _fitted: Sequence[tuple[Array, Array]] = field(default=())  # frequencies and auto-spectra
+
+    def __post_init__(self) -> None:
+        order = np.argsort(self.frequencies)
+        shapes = shape_measures.normalised(np.asarray(self.complex_shapes, complex))
+        columns = {"complex_shapes": shapes}
+        columns["shape_std"] = np.broadcast_to(self.shape_std, shapes.shape)
+        for name in ("frequencies", "damping", "frequency_std", "damping_std"):
+            columns[name] = np.broadcast_to(np.asarray(getattr(self, name), float), order.shape)
+        vars(self).update({name: column[..., order] for name, column in columns.items()})
+        vars(self)["channels"] = tuple(self.channels or map("channel {}".format, range(len(shapes))))
+
+    def __len__(self) -> int:
+        return len(self.frequencies)
+
+    @property
+    def shapes(self) -> Array:
+        """The real mode shapes, one in each column, each with a largest value of 1."""
+        return self.complex_shapes.real
+
+    @property
+    def mpc(self) -> Array:
+        """Each mode's phase collinearity: 1 for a real mode, 0 for a travelling wave."""
+        return shape_measures.phase_collinearity(self.complex_shapes)
+
+    @property
+    def mpd(self) -> Array:
+        """Each mode's mean phase deviation in radians: 0 for a real mode."""
+        return shape_measures.phase_deviation(self.complex_shapes)
+
+    def interval(self, name: str, level: float = 0.95) -> tuple[Any, Any]:
+        """Return the lower and upper confidence limits of "frequencies", "damping" or "S0"."""
+        deviations = {"frequencies": self.frequency_std, "damping": self.damping_std}
+        deviations |= {} if self.S0 is None else {"S0": self.S0_std}
+        checks.choice("name", name, deviations)
+        if not 0 < checks.number("level", level) < 1:
+            raise ParameterError(f"level is a probability, such as 0.95, not {level}.")
+        value = getattr(self, name)
+        factor = np.exp(NormalDist().inv_cdf((1 + level) / 2) * deviations[name] / value)
+        return value / factor, value * factor
+
+    def frf(self, frequencies: Any) -> Complex:
+        """Return displacement per force in m/N at these frequencies in Hz, as (lines, out, in)."""
+        shapes = shape_measures.mass_normalised(self.shapes, self._masses("An FRF"))
+        at = checks.vector("frequencies", frequencies)
+        return modal_frf(at, self.frequencies, self.damping, shapes)
+
+    def discrepancy(self, structure: Any, highest: float | None = None) -> Discrepancy:
+        """Compare with a known `LinearStructure` or structure block, from 0 to `highest` Hz."""
+        known = getattr(structure, "model", structure)
+        if not isinstance(known, LinearStructure):
+            raise ParameterError("structure must be a LinearStructure or a structure block.")
+        highest = 1.5 * known.frequencies[-1] if highest is None else highest
+        return compare(self, known, checks.positive("highest (Hz)", highest))
+
+    @cached_property
+    def structure(self) -> LinearStructure:
+        """The structure with these frequencies and damping, and the nearest orthogonal shapes."""
+        masses = self._masses("A structure")
+        if len(self) != len(masses) or np.isnan(self.damping).any():
+            raise ParameterError(
+                f"A structure of {len(masses)} masses needs {len(masses)} modes with their "
+                f"damping, and {self.method} gave {np.isfinite(self.damping).sum()}. Use taga."
+            )
+        momenta = masses[:, None] * shape_measures.mass_orthogonal(self.shapes, masses)
+        omega = 2 * math.pi * self.frequencies
+        C, K = (momenta * modal @ momenta.T for modal in (2 * self.damping * omega, omega**2))
+        return LinearStructure(masses, C, K)
+
+    M = property(lambda self: self.structure.M, doc="The mass matrix, in kg.")
+    C = property(lambda self: self.structure.C, doc="The damping matrix, in N s/m.")
+    K = property(lambda self: self.structure.K, doc="The stiffness matrix, in N/m.")
+    ground_mass = property(lambda self: self.structure.ground_mass, doc="M ι, in kg.")
+
+    def _masses(self, wanted: str) -> Array:
+        if self.masses is None:
+            raise ParameterError(f"{wanted} needs the masses. Give masses= to the method.")
+        return np.asarray(self.masses, float)
+
+    def plot_spectra(self, file: File = None) -> Figure:
+        """Plot each channel's spectrum, with the fitted model where there is one."""
+        from shakeloop.identification import plots
+
+        return plots.spectra(self, file)
+
+    def plot_shapes(self, file: File = None) -> Figure:
+        """Plot the mode shapes, with bars of two standard deviations."""
+        from shakeloop.identification import plots
+
+        return plots.shapes(self, file)
+
+    def plot_fitness(self, file: File = None) -> Figure:
+        """Plot the genetic algorithm's progress."""
+        from shakeloop.identification import plots
+
+        return plots.fitness(self, file)
+
+    def plot_stabilisation(self, file: File = None) -> Figure:
+        """Plot SSI's poles against the model order, marked by why each was kept or dropped."""
+        from shakeloop.identification import plots
+
+        return plots.stabilisation(self, file)
+
+    def table(self) -> str:
+        """Return the modes as text, without the warnings."""
+        rows = [f"mode{'frequency (Hz)':>16}{'std':>10}{'damping (%)':>14}{'std':>8}{'MPC':>7}"]
+        columns = self.frequencies, self.frequency_std, 100 * self.damping, 100 * self.damping_std
+        for k, (f, f_std, zeta, zeta_std, mpc) in enumerate(zip(*columns, self.mpc, strict=True)):
+            row = f"{k + 1:4}{f:#16.5g}{f_std:#10.2g}{zeta:#14.3g}{zeta_std:#8.2g}{mpc:7.2f}"
+            rows.append(row.replace("nan", "  -"))
+        if self.S0 is not None:
+            spread = "" if math.isnan(self.S0_std) else f", std {self.S0_std:.2g}"
+            rows.append(f"S0 = {self.S0:.4g} m²/s³{spread}, from {self.quantity}")
+        return "\n".join(rows)
+
+    def __repr__(self) -> str:
+        notes = (f"Warning: {warning}" for warning in self.warnings)
+        return "\n".join([f"Modes by {self.method or 'hand'}", self.table(), *notes])
+
+
+def reported(modes: Modes, measurements: Measurements, masses: Array | None) -> Modes:
+    """Add what the records themselves have to say, and warn the caller of the method."""
+    check_length(measurements, modes.frequencies[-1])
+    found = (*modes.warnings, *doubts(measurements, modes.frequencies[0]))
+    for warning in () if measurements.quiet else found:
+        warnings.warn(warning, ShakeloopWarning, stacklevel=3)
+    labels: dict[str, Any] = {"channels": measurements.names, "unit": measurements.unit}
+    return replace(modes, warnings=found, masses=masses, **labels)
+
+
+def listed(modes: Any) -> str:
+    """Name modes by their numbers from 1, given a mask."""
+    numbers = [str(k + 1) for k in np.flatnonzero(modes)]
+    return f"mode{'s' * (len(numbers) > 1)} {', '.join(numbers)}"

@@ -1,0 +1,111 @@
+"""The figures of identified modes."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError
+from shakeloop.figures import File, finish, legend_above, literal, new_figure
+from shakeloop.identification.spectra import Spectra
+from shakeloop.identification.stabilisation import KEPT, REASONS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shakeloop.identification.modes import Modes
+
+_MOST_PANELS = 12
+_MARKERS = dict(zip(REASONS, ("o", "x", "s", ".", "^", "+"), strict=True))
+_COLOURS = dict(zip(REASONS, ("C2", "C1", "C0", "0.7", "C3", "C4"), strict=True))
+
+
+def spectra(modes: Modes, file: File) -> Figure:
+    measured = _shown(modes)
+    channels = np.unique(np.linspace(0, len(modes.channels) - 1, _MOST_PANELS).round()).astype(int)
+    columns = 1 + (len(channels) > 5)
+    figure = new_figure(file, 5 + 3 * columns, 1.2 + 1.7 * math.ceil(len(channels) / columns))
+    panels = _panels(figure, len(channels), columns, sharex=True)
+    for axes, channel in zip(panels, channels, strict=True):
+        axes.semilogy(measured.frequencies, measured.auto[:, channel], "0.5", label="measured")
+        axes.set_ylim(axes.get_ylim())  # a band's fit may leave out a channel that hardly moves
+        for k, (frequencies, fitted) in enumerate(modes._fitted):
+            axes.plot(frequencies, fitted[:, channel], "C3", lw=1.2, label="_" * k + "fitted")
+        _mark_modes(axes, modes)
+        axes.set_title(literal(modes.channels[channel]), loc="left", fontsize="medium")
+    legend_above(panels[columns - 1])
+    figure.supxlabel("Frequency (Hz)", fontsize="medium")
+    unit = f"({literal(modes.unit)})²" if modes.unit else "the data's unit²"
+    figure.supylabel(f"Spectral density ({unit}/Hz)", fontsize="medium")
+    figure.suptitle(f"Spectra and the modes by {literal(modes.method)}")
+    return finish(figure, file)
+
+
+def shapes(modes: Modes, file: File) -> Figure:
+    columns, channels = min(len(modes), 6), len(modes.channels)
+    figure = new_figure(file, 2.4 + 1.6 * columns, 0.8 + 3 * math.ceil(len(modes) / columns))
+    panels = _panels(figure, len(modes), columns, sharex=True, sharey=True)
+    for k, axes in enumerate(panels):
+        bars = 2 * np.nan_to_num(modes.shape_std[:, k])
+        axes.axvline(0, color="0.5", lw=0.8)
+        axes.errorbar(modes.shapes[:, k], range(channels), xerr=bars, fmt="o-", ms=4, ecolor="C3")
+        damping = "" if np.isnan(modes.damping[k]) else f", {100 * modes.damping[k]:.2g} %"
+        axes.set_title(f"Mode {k + 1}\n{modes.frequencies[k]:.4g} Hz{damping}", fontsize="medium")
+    named = range(0, channels, math.ceil(channels / 16))
+    panels[0].set_yticks(named, [literal(modes.channels[k]) for k in named])
+    panels[0].set(xlim=(-1.25, 1.25), ylim=(-0.5, channels - 0.5))
+    figure.supxlabel("Shape (largest value 1)", fontsize="medium")
+    return finish(figure, file)
+
+
+def fitness(modes: Modes, file: File) -> Figure:
+    if modes.fitness is None:
+        raise ParameterError(f"{modes.method} has no genetic search to plot. Use taga.")
+    figure = new_figure(file, 7, 3.8)
+    axes = figure.subplots()
+    axes.plot(np.arange(len(modes.fitness)) + 1, modes.fitness)
+    axes.set(xlabel="Generation", ylabel="Best fitness, mean |ln(measured / model)|")
+    axes.set(title="Progress of the search", ylim=(0, None))
+    return finish(figure, file)
+
+
+def stabilisation(modes: Modes, file: File) -> Figure:
+    if (poles := modes.poles) is None:
+        raise ParameterError(f"{modes.method} has no stabilisation diagram. Use ssi.")
+    measured = _shown(modes)
+    figure = new_figure(file, 10, 6.5)
+    axes, below = figure.subplots(2, sharex=True, height_ratios=(3, 1))
+    for reason in REASONS:
+        if (these := poles.reasons == reason).any():
+            style = {"color": _COLOURS[reason], "ms": 4, "zorder": 2 + (reason == KEPT)}
+            points = poles.frequencies[these], poles.orders[these]
+            axes.plot(*points, _MARKERS[reason], label=reason, **style)
+    axes.set(ylabel="Model order", xlim=(0, measured.frequencies[-1]))
+    legend_above(axes)
+    relative = np.mean(measured.auto / measured.auto.max(axis=0), axis=1)
+    below.plot(measured.frequencies, 10 * np.log10(relative), "0.3", lw=1)
+    _mark_modes(below, modes)
+    below.set(xlabel="Frequency (Hz)", ylabel="Mean spectrum (dB)")
+    return finish(figure, file)
+
+
+def _shown(modes: Modes) -> Spectra:
+    if modes._spectra is None:
+        raise ParameterError("These modes come from no records, so they have no spectra.")
+    shown = modes._spectra.between(0, 1.6 * modes.frequencies[-1])
+    return shown.merged(np.full(len(shown), shown.frequencies[-1] / 1500))
+
+
+def _mark_modes(axes: Any, modes: Modes) -> None:
+    for k, frequency in enumerate(modes.frequencies):
+        axes.axvline(frequency, color="C0", ls=":", lw=1, label="_" * k + "mode")
+
+
+def _panels(figure: Figure, count: int, columns: int, **sharing: Any) -> list[Any]:
+    panels = list(figure.subplots(-(-count // columns), columns, squeeze=False, **sharing).flat)
+    for k in range(count, len(panels)):
+        panels[k].remove()
+        panels[k - columns].tick_params(labelbottom=True)
+    return panels[:count]

@@ -1,0 +1,108 @@
+"""Tells modes from the spurious poles that a model of too high an order also has."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shakeloop.identification.realisation import Solution
+from shakeloop.identification.shapes import mac
+from shakeloop.identification.spectra import Complex, modal_values
+from shakeloop.solvers.checks import Array
+
+KEPT = "kept"
+UNSTABLE = "moves with the order"
+RARE = "at too few orders"
+WEAK = "within the scatter"
+UNCERTAIN = "too uncertain"
+IMPLAUSIBLE = "damping out of range"
+REASONS = (KEPT, UNSTABLE, RARE, WEAK, UNCERTAIN, IMPLAUSIBLE)
+
+MOST_DAMPING = 0.25
+_LEAST_STRENGTH = 1.0
+_LEAST_SHARE = 0.3  # of the orders, at which a mode must be stable
+
+
+@dataclass(frozen=True, eq=False)
+class Poles:
+    """SSI's poles at every model order: the points of a stabilisation diagram.
+
+    >>> frame = blocks.ShearFrame([1], [400], damping=0.02)
+    >>> x = sl.response(frame, [0], blocks.Noise(1, rate=50), port="displacement", until=600)
+    >>> poles = sl.identification.ssi(x).poles
+    >>> set(poles.reasons[poles.modes == 0].tolist())
+    {'kept'}
+    """
+
+    orders: NDArray[np.intp]
+    frequencies: Array  # Hz
+    damping: Array
+    reasons: NDArray[np.str_]  # "kept", or why the pole was dropped
+    modes: NDArray[np.intp]  # the index of the mode whose cluster holds the pole, or −1
+
+    @property
+    def spread(self) -> Array:
+        """Each cluster's standard deviations of frequency and damping, as (modes, 2).
+
+        They show how little the order matters, and are far smaller than the modes' errors.
+        """
+        values = np.column_stack([self.frequencies, self.damping])
+        return np.array([values[self.modes == k].std(axis=0) for k in range(self.modes.max() + 1)])
+
+
+def distances(poles: Complex, shapes: Complex, others: Complex, their_shapes: Complex) -> Array:
+    """Return how unlike each pair of poles is, where 1 is the most for one mode."""
+    reach = [0.3 * np.abs(p.real) + 0.002 * np.abs(p) for p in (poles, others)]
+    apart = np.abs(poles[:, None] - others) / np.minimum.outer(*reach)
+    return apart + (1 - mac(shapes, their_shapes)) / 0.1
+
+
+class Stabilisation:
+    """The poles of successive orders that lie between `low` and `high` Hz, and their clusters."""
+
+    def __init__(
+        self, orders: Sequence[int], solutions: Sequence[Solution], low: float, high: float
+    ) -> None:
+        poles = np.concatenate([solution.poles for solution in solutions])
+        inside = (np.abs(poles) > 2 * math.pi * low) & (np.abs(poles) <= 2 * math.pi * high)
+        self.poles = poles[inside]
+        self.shapes = np.hstack([solution.shapes for solution in solutions])[:, inside]
+        self.orders = np.repeat(orders, [len(solution.poles) for solution in solutions])[inside]
+        self._least = max(3, _LEAST_SHARE * len(orders))
+
+        moves = [
+            distances(now.poles, now.shapes, last.poles, last.shapes).min(axis=1, initial=2) > 1
+            for last, now in zip([solutions[1], *solutions], solutions, strict=False)
+        ]
+        strength = np.concatenate([solution.strength for solution in solutions])[inside]
+        damping = modal_values(self.poles)[1]
+        self.reasons = np.select(
+            [
+                (damping < -1e-4) | (damping > MOST_DAMPING),  # a steady tone scatters about 0
+                strength < _LEAST_STRENGTH,
+                np.concatenate(moves)[inside],
+            ],
+            [IMPLAUSIBLE, WEAK, UNSTABLE],
+            RARE,
+        )
+
+    def clusters(self) -> list[NDArray[np.intp]]:
+        """Return the indices of the poles of each mode, the most central first."""
+        from scipy.cluster.hierarchy import fcluster, linkage
+
+        stable = np.flatnonzero(self.reasons == RARE)
+        if len(stable) < self._least:
+            return []
+        each = self.poles[stable], self.shapes[:, stable]
+        apart = np.maximum(distances(*each, *each), 0)
+        labels = fcluster(linkage(apart[np.triu_indices(len(stable), 1)], "average"), 2, "distance")
+        found = []
+        for label in np.unique(labels):
+            members = np.flatnonzero(labels == label)
+            if len(np.unique(self.orders[stable[members]])) >= self._least:
+                found.append(stable[members[apart[np.ix_(members, members)].sum(0).argsort()]])
+        return found

@@ -1,0 +1,142 @@
+"""SSI-cov, covariance-driven stochastic subspace identification, with no picking by hand."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import RecordError
+from shakeloop.identification.measurements import PASSBAND, Measurements, floor_masses, measure
+from shakeloop.identification.modes import Modes, reported
+from shakeloop.identification.realisation import Realisation
+from shakeloop.identification.shapes import scaled_like
+from shakeloop.identification.spectra import modal_values, segment_for, welch
+from shakeloop.identification.stabilisation import KEPT, UNCERTAIN, Poles, Stabilisation, distances
+from shakeloop.identification.survey import band_limited, resonances
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+from shakeloop.solvers.progress import progress_bar
+
+MOST_ORDER = 200
+_COMPONENTS = 24  # principal components, to which more channels are reduced
+_LARGEST_MATRIX = 480
+_FEWEST_ROWS = 20
+_PERIODS = 1.5  # of the lowest mode, that past and future should each span
+_MOST_FREQUENCY_STD = 0.04
+
+
+def ssi(
+    data: Any,
+    rate: float | None = None,
+    *,
+    masses: Any = None,
+    highest: float | None = None,
+    order: int | None = None,
+) -> Modes:
+    """Identify the modes of any structure under broad-band input, from one channel or many.
+
+    The correlations R(k) = C Aᵏ⁻¹ G give a model of each even order up to `order`. A mode is a
+    cluster of poles that stay put as the order grows and stand out from the scatter. Modes are
+    sought up to `highest` Hz. The `masses` (kg) serve only for FRFs and the structure.
+
+    >>> frame = blocks.ShearFrame([2, 1], [800, 400], damping=0.02)
+    >>> x = sl.response(frame, [0, 0], blocks.Noise(1, rate=50), port="displacement", until=600)
+    >>> sl.identification.ssi(x.values[:, 0], rate=50).frequencies.round(1)
+    array([2.3, 4.5])
+    """
+    measurements = measure(data, rate)
+    masses = floor_masses(masses, measurements)
+    if order is not None:
+        checks.whole("order", order, 10, MOST_ORDER)
+    return reported(stable_modes(measurements, highest, order), measurements, masses)
+
+
+def stable_modes(
+    measurements: Measurements, highest: float | None = None, order: int | None = None
+) -> Modes:
+    peaks = resonances(measurements, highest)
+    slow = band_limited(measurements, highest or peaks[-1])
+    to_components, to_channels = slow.whitening(_COMPONENTS)
+    order = order or int(np.clip(4 * max(len(peaks), len(to_components)), 50, 100))
+    top = min(highest or math.inf, (0.48 if slow is measurements else PASSBAND) * slow.rate)
+
+    diagrams, found = [], []
+    for part, rows, low, high in _ranges(slow.mixed(to_components), peaks[0], top, order):
+        model = Realisation(part, rows)
+        orders = range(2, min(order, (rows - 1) * part.channels * 2 // 3) + 1, 2)
+        diagram = Stabilisation(orders, [model.solve(n) for n in orders], low, high)
+        clusters = diagram.clusters()
+        with progress_bar(len(clusters), "SSI", "modes", measurements.progress) as advance:
+            for members in clusters:
+                mode = _with_deviations(model, diagram, members[0], to_channels)
+                sure = mode["frequency_std"] < _MOST_FREQUENCY_STD * mode["frequencies"]
+                diagram.reasons[members] = KEPT if sure else UNCERTAIN
+                if sure:
+                    found.append((mode, members + sum(len(d.poles) for d in diagrams)))
+                advance(1)
+        diagrams.append(diagram)
+    if not found:
+        raise RecordError(
+            f"No pole stays stable in these {measurements.duration:g} s. Either the record is too "
+            "short, noise hides the modes, or their damping is above 25 %. Record for longer."
+        )
+    found.sort(key=lambda pair: pair[0]["frequencies"])
+    columns = {name: np.stack([mode[name] for mode, _ in found], -1) for name in found[0][0]}
+    segment = segment_for(slow, columns["frequencies"], columns["damping"])
+    poles = _poles(diagrams, [members for _, members in found])
+    return Modes(method="SSI", poles=poles, _spectra=welch(slow, segment, top), **columns)
+
+
+def _ranges(
+    measurements: Measurements, lowest: float, high: float, order: int
+) -> Iterator[tuple[Measurements, int, float, float]]:
+    """Yield records, block rows and a band in Hz. Modes decades apart need several rates."""
+    channels = measurements.channels
+    while True:
+        wanted = max(_PERIODS * measurements.rate / lowest, _FEWEST_ROWS, 2 * order / channels)
+        room = min(measurements.shortest / 12, measurements.samples / (15 * channels))
+        rows = int(max(min(wanted, _LARGEST_MATRIX / channels, room), 8))
+        low = measurements.rate / rows
+        slower = band_limited(measurements, low) if lowest < low / 2 else measurements
+        if slower is measurements:
+            yield measurements, rows, 0.0, high
+            return
+        yield measurements, rows, low, high
+        measurements, high = slower, min(low, high)
+
+
+def _with_deviations(
+    model: Realisation, diagram: Stabilisation, central: int, to_channels: Array
+) -> dict[str, Any]:
+    pole, shape = diagram.poles[[central]], diagram.shapes[:, [central]]
+    poles, shapes = [], []
+    for other in model.perturbed(diagram.orders[central]):
+        if len(other.poles):
+            nearest = distances(pole, shape, other.poles, other.shapes).argmin()
+            poles.append(other.poles[nearest])
+            shapes.append(other.shapes[:, nearest])
+    shape = to_channels @ shape
+    (frequency,), (damping,) = modal_values(pole)
+    frequency_std, damping_std = np.std(modal_values(np.array(poles)), axis=1)
+    return {
+        "frequencies": frequency,
+        "damping": max(damping, 1e-6),
+        "complex_shapes": shape[:, 0],
+        "frequency_std": frequency_std,
+        "damping_std": damping_std,
+        "shape_std": scaled_like(to_channels @ np.transpose(shapes), shape).real.std(axis=1),
+    }
+
+
+def _poles(diagrams: list[Stabilisation], clusters: list[Any]) -> Poles:
+    orders, poles, reasons = (
+        np.concatenate([getattr(diagram, name) for diagram in diagrams])
+        for name in ("orders", "poles", "reasons")
+    )
+    modes = np.full(len(poles), -1)
+    for mode, members in enumerate(clusters):
+        modes[members] = mode
+    return Poles(orders, *modal_values(poles), reasons, modes)

@@ -1,0 +1,102 @@
+"""A first look at the records, from which the methods take their settings."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from shakeloop.errors import ParameterError, RecordError
+from shakeloop.identification.measurements import PASSBAND, Measurements
+from shakeloop.identification.spectra import group_starts, transforms
+from shakeloop.solvers import checks
+from shakeloop.solvers.checks import Array
+
+FEWEST_CYCLES = 20
+_ENOUGH_CYCLES = 100
+_SURVEYED = 2**20  # samples, which show the peaks as well as more would
+_COMPONENTS = 24
+_AVERAGES = 12
+_RESOLUTION = 0.02
+_STEADY_SHARE = 0.2
+
+
+def resonances(measurements: Measurements, highest: float | None = None) -> Array:
+    """Return the rough frequencies of the peaks of the principal components, lowest first."""
+    from scipy.fft import prev_fast_len
+    from scipy.signal import find_peaks
+
+    mixing = measurements.whitening(_COMPONENTS)[0]
+    count = -(-_SURVEYED // measurements.shortest)
+    first = [record[:, :_SURVEYED] for record in measurements.records[:count]]
+    sample = replace(measurements, records=first).mixed(mixing)
+    length = prev_fast_len(min(sample.shortest, sample.samples // 4), real=True)
+    lines = np.arange(1, (length + 1) // 2)
+    power = sum((abs(batch) ** 2).sum(axis=1) for batch in transforms(sample, length))
+    each = max(sample.samples / length - len(first) / 2, len(first) / 2)
+    starts = group_starts(1 / np.maximum(_AVERAGES / each, _RESOLUTION * lines))
+    counts = np.diff(starts, append=len(lines))
+    levels = np.log(np.add.reduceat(np.asarray(power)[:, lines], starts, axis=1) / counts + 1e-300)
+    prominence = 0.4 + 6 / np.sqrt(counts * each)
+    peaks = np.concatenate([find_peaks(row, prominence=(prominence, None))[0] for row in levels])
+    found = (lines[starts] + (counts - 1) / 2)[np.unique(peaks)] * measurements.rate / length
+    if highest is not None and found.size and checks.positive("highest (Hz)", highest) < found[0]:
+        raise ParameterError(f"highest is {highest:g} Hz, below the first peak at {found[0]:.3g} Hz.")
+    if not found.size:
+        raise RecordError(
+            f"No resonance stands out in these {measurements.duration:g} s. Either the record is "
+            "too short (it needs some hundred cycles of the lowest mode) or it holds only noise."
+        )
+    return found[found <= (highest or measurements.rate)]
+
+
+def guesses(frequencies: Any, measurements: Measurements) -> Array:
+    """Check a user's rough frequencies, and sort them."""
+    rough = np.unique(checks.vector("frequencies", frequencies))
+    if rough[0] <= 0 or rough[-1] >= measurements.rate / 2:
+        raise ParameterError(
+            f"frequencies must lie between 0 and half the rate, {measurements.rate / 2:g} Hz."
+        )
+    check_length(measurements, rough[0])
+    return rough
+
+
+def band_limited(measurements: Measurements, highest: float) -> Measurements:
+    """Decimate as far as leaves the whole peak of a mode at `highest` Hz in the passband."""
+    return measurements.decimated(1.6 * highest / PASSBAND)
+
+
+def check_length(measurements: Measurements, frequency: float) -> None:
+    if (cycles := frequency * measurements.duration) < FEWEST_CYCLES:
+        raise RecordError(
+            f"The record is too short: {measurements.duration:.3g} s hold {cycles:.0f} cycles at "
+            f"{frequency:.3g} Hz. Record at least {_ENOUGH_CYCLES / frequency:.3g} s."
+        )
+
+
+def doubts(measurements: Measurements, lowest: float) -> list[str]:
+    """Return what speaks against any output-only method on these records."""
+    found = []
+    if (cycles := lowest * measurements.duration) < _ENOUGH_CYCLES:
+        found.append(
+            f"The record is short: it holds {cycles:.0f} cycles at {lowest:.3g} Hz, so that mode's "
+            f"damping is rough. Record at least {_ENOUGH_CYCLES / lowest:.3g} s."
+        )
+    if (share := _steady_share(measurements)) < _STEADY_SHARE:
+        found.append(
+            f"The vibration is not stationary: its energy lies in {share:.0%} of the record, as in "
+            "an earthquake. Unless the input is white, peaks of its spectrum pass for modes and "
+            "damping is biased. Use ambient vibration, or an input-output method."
+        )
+    return found
+
+
+def _steady_share(measurements: Measurements) -> float:
+    """The share of each record that holds its energy, on average: near 1 where it is steady."""
+    shares = []
+    for record in measurements.records:
+        power = measurements.deviations**-2 @ record**2
+        blocks = np.array([block.mean() for block in np.array_split(power, 32)])
+        shares.append(blocks.mean() ** 2 / np.mean(blocks**2))
+    return float(np.mean(shares))
