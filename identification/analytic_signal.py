@@ -10,7 +10,7 @@ import numpy as np
 from shakeloop.identification.measurements import Measurements, floor_masses, measure
 from shakeloop.identification.modes import Modes, listed, reported
 from shakeloop.identification.spectra import Complex, segment_for, welch
-from shakeloop.identification.survey import band_limited, check_length, resonances
+from shakeloop.identification.survey import band_limited, resonances
 from shakeloop.solvers.checks import Array
 
 _FADED = 0.2  # of the envelope's start, below which scatter outweighs the decay
@@ -40,7 +40,6 @@ def decompose(measurements: Measurements, masses: Array | None) -> Modes:
     signals = _analytic_correlations(measurements.mixed(axes.T * weights))
     fits = [fit_decay(signal, measurements.rate, _FADED) for signal in signals]
     frequencies, damping, scatter = np.transpose(fits)
-    check_length(measurements, frequencies[0])
     impure = ((scatter > _IMPURE) | (damping > 0.3))[np.argsort(frequencies)]
     warning = (
         f"TD-ASM cannot be trusted for {listed(impure)}: the correlation is not that of one mode. "

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from shakeloop.errors import RecordError
+from shakeloop.identification.band_model import BandModel
 from shakeloop.identification.likelihood import Fit
 from shakeloop.identification.measurements import Measurements, floor_masses, measure
 from shakeloop.identification.modes import Modes, listed, reported
+from shakeloop.identification.setups import peak_shapes, pooled
 from shakeloop.identification.shapes import mac, scaled_like
 from shakeloop.identification.spectra import (
-    Complex,
     Spectra,
-    poles_of,
-    response_density,
     segment_for,
     welch,
 )
@@ -26,12 +26,14 @@ from shakeloop.identification.survey import band_limited, guesses
 from shakeloop.solvers.checks import Array
 from shakeloop.solvers.progress import progress_bar
 
-_HALF_WIDTHS = 7  # of a peak, that its band reaches to each side
-_NARROWEST, _WIDEST = 0.05, 0.45  # of the frequency, to each side
+_HALF_WIDTHS = 5  # of a peak, that its band reaches to each side
+_NARROWEST, _WIDEST = 0.05, 0.3  # of the frequency, to each side
 _FEWEST_LINES = 8  # to each side
 _TOGETHER = 3  # the most modes in one band
+_MOST_OVERLAP = 0.08  # their damping ratios together, beyond which no background is smooth
 _GUESSED_DAMPING = 0.015
-_MISFIT = 0.3
+_MISFIT = 0.2
+_COLUMNS = ("frequencies", "damping", "complex_shapes", "frequency_std", "damping_std", "shape_std")
 
 
 def band_fit(
@@ -50,68 +52,74 @@ def band_fit(
     """
     measurements = measure(data, rate)
     masses = floor_masses(masses, measurements)
-    start = stable_modes(measurements) if frequencies is None else None
-    rough = guesses(frequencies, measurements) if start is None else start.frequencies
-    slow = band_limited(measurements, rough[-1])
-    start = start or _at_peaks(slow, rough)
+    rough = None if frequencies is None else guesses(frequencies, measurements)
+    return reported(
+        pooled(lambda records: _fit(records, rough), measurements), measurements, masses
+    )
+
+
+def _fit(measurements: Measurements, rough: Array | None) -> Modes:
+    start = stable_modes(measurements) if rough is None else _at_peaks(measurements, rough)
+    slow = band_limited(measurements, start.frequencies[-1])
     spectra = welch(slow, segment_for(slow, start.frequencies, start.damping))
 
-    bands, lost = [], []
+    found: dict[int, dict[str, Any]] = {}
+    fitted: dict[int, _Band] = {}
     with progress_bar(len(start), "Fitting", "bands", measurements.progress) as advance:
-        for mode in range(len(start)):
-            band = _Band(spectra, slow.deviations, start, mode)
-            if band.holds_a_mode and not any(band.repeats(other) for other in bands):
-                bands.append(band)
-            else:
-                lost.append(f"{rough[mode]:.4g}")
+        for k in range(len(start)):
+            band = _Band(spectra, slow.deviations, start, k)
+            if rough is None and not band.is_sound():
+                found[k] = {name: getattr(start, name)[..., k] for name in _COLUMNS}
+            elif band.holds_a_mode() and not any(map(band.repeats, fitted.values())):
+                found[k], fitted[k] = band.mode, band
             advance(1)
+    lost = [f"{f:.4g}" for k, f in enumerate(start.frequencies) if k not in found]
     missing = f"The spectra hold no clear mode of its own near {', '.join(lost)} Hz"
-    if not bands:
+    if not found:
         raise RecordError(f"{missing}. Check the frequencies against the spectra, or use ssi.")
-    bands.sort(key=lambda band: band.mode["frequencies"])
-    poor = [band.fit.misfit > _MISFIT for band in bands]
+    order = sorted(found, key=lambda k: found[k]["frequencies"])
+    unfitted = [k not in fitted for k in order]
+    poor = [k in fitted and not fitted[k].is_sound() for k in order]
+    causes = "other modes crowd the band, or the frequency changes with time or amplitude."
     notes = {
         f"{missing}, so none is given there.": bool(lost),
-        f"The fit is poor for {listed(poor)}: the band holds another mode or a tone, or the "
-        "frequency changes with time or amplitude.": any(poor),
+        f"SSI's values stand for {listed(unfitted)}, as {causes}": any(unfitted),
+        f"The fit is poor for {listed(poor)}, as {causes} Use ssi.": any(poor),
     }
-    modes = Modes(
+    poles = start.poles
+    if poles is not None:
+        numbers = [order.index(k) if k in found else -1 for k in range(len(start))]
+        poles = replace(poles, modes=np.array([*numbers, -1])[poles.modes])
+    return Modes(
         method="band fit",
-        misfit=max(band.fit.misfit for band in bands),
+        misfit=max((band.fit.misfit for band in fitted.values()), default=None),
         warnings=tuple(note for note, holds in notes.items() if holds),
-        poles=start.poles if not lost else start.poles and _without_clusters(start.poles),
+        poles=poles,
         _spectra=spectra,
-        _fitted=[band.curve() for band in bands],
-        **{name: np.stack([band.mode[name] for band in bands], -1) for name in bands[0].mode},
+        _fitted=[band.curve() for band in fitted.values()],
+        **{name: np.stack([found[k][name] for k in order], -1) for name in _COLUMNS},  # type: ignore[arg-type]
     )
-    return reported(modes, measurements, masses)
-
-
-def _without_clusters(poles: Any) -> Any:
-    return replace(poles, modes=np.full_like(poles.modes, -1))
 
 
 def _at_peaks(measurements: Measurements, rough: Array) -> Modes:
     damping = np.full(len(rough), _GUESSED_DAMPING)
-    spectra = welch(measurements, segment_for(measurements, rough, damping))
-    scale = measurements.deviations
-    lines = np.abs(spectra.frequencies[:, None] - rough).argmin(axis=0)
-    vectors = np.linalg.eigh(spectra[lines].mixed(np.diag(1 / scale)).density)[1][:, :, -1]
-    return Modes(frequencies=rough, damping=damping, complex_shapes=(vectors * scale).T)
+    shapes = peak_shapes(measurements, rough, segment_for(measurements, rough, damping) / 4)[0]
+    return Modes(frequencies=rough, damping=damping, complex_shapes=shapes)
 
 
 class _Band:
     """One mode and its close neighbours, fitted in the few directions that they span."""
 
     def __init__(self, spectra: Spectra, scale: Array, start: Modes, mode: int) -> None:
-        centre, self._spectra = start.frequencies[mode], spectra
+        centre = start.frequencies[mode]
         reach = centre * np.clip(_HALF_WIDTHS * start.damping[mode], _NARROWEST, _WIDEST)
         reach = max(reach, _FEWEST_LINES / spectra.segment)
         apart = np.abs(start.frequencies - centre)
         clear = apart - 2 * start.damping * start.frequencies  # of the neighbour's peak
         near = np.argsort(apart)[: np.count_nonzero(clear < reach)]
-        if len(near) > _TOGETHER:
-            reach, near = max(clear[near[_TOGETHER]], reach / 3), near[:_TOGETHER]
+        overlap = (start.damping * start.frequencies)[near].sum() / centre
+        self._crowded = len(near) > _TOGETHER or (len(near) > 1 and overlap > _MOST_OVERLAP)
+        self._reach, near = reach, near[:_TOGETHER]
         frequencies, damping = start.frequencies[near], start.damping[near]
         damping = np.maximum(damping, 0.1 / (spectra.segment * frequencies))
         self._lines = spectra.between(centre - reach, centre + reach).around(frequencies, damping)
@@ -121,21 +129,33 @@ class _Band:
         # Each direction gets a share of the strongest, so that the likelihood's loading acts on it.
         basis = vectors @ np.fft.fft(np.eye(len(values)), norm="ortho")
         self._to_channels = scale[:, None] * basis * math.sqrt(values[0])
-        inward = np.linalg.pinv(self._to_channels * scale[:, None] ** -1) / scale
+        inward = basis.conj().T / scale / math.sqrt(values[0])
         shapes = inward @ start.complex_shapes[:, near]
-        self._model = _BandModel(self._lines.mixed(inward), frequencies, damping, shapes)
-        self.fit = Fit(self._model.spectra, self._model, np.zeros(self._model.size)).improved(80)
+        self._model = BandModel(self._lines.mixed(inward), frequencies, damping, shapes)
 
-        self.mode = self._mode()
-        frequency, ratio = self.mode["frequencies"], self.mode["damping"]
-        self.holds_a_mode = (
-            abs(frequency - centre) < reach
+    @cached_property
+    def fit(self) -> Fit:
+        return Fit(self._model.spectra, self._model, np.zeros(self._model.size)).improved(40)
+
+    def is_sound(self) -> bool:
+        """Tell whether the band's model describes it, and has not traded one mode for another."""
+        if self._crowded or self.fit.misfit > _MISFIT:
+            return False
+        return len(self._model.damping) == 1 or self.holds_a_mode()
+
+    def holds_a_mode(self) -> bool:
+        mode, reach = self.mode, self._reach
+        frequency, ratio = mode["frequencies"], mode["damping"]
+        unresolved = 0.1 / (self._lines.segment * frequency)
+        return bool(
+            abs(frequency - self._model.frequencies[0]) < reach
             and ratio * frequency < reach
-            and self.mode["frequency_std"] < reach / 5
-            and self.mode["damping_std"] < max(0.6 * ratio, 0.1 / (spectra.segment * frequency))
+            and mode["frequency_std"] < reach / 5
+            and mode["damping_std"] < max(0.6 * ratio, unresolved)
         )
 
-    def _mode(self) -> dict[str, Any]:
+    @cached_property
+    def mode(self) -> dict[str, Any]:
         frequencies, damping, shapes = self._model.modes(self.fit.parameters)
         shape = self._to_channels @ shapes[:, :1]
 
@@ -164,43 +184,3 @@ class _Band:
         """Return frequencies and each channel's fitted spectrum."""
         fitted = replace(self.fit.spectra, density=self.fit.density).mixed(self._to_channels)
         return fitted.frequencies, fitted.auto
-
-
-class _BandModel:
-    """t = C (iω − λ)⁻¹ B + D for white inputs, whose level may slope. All zero is the start."""
-
-    def __init__(self, spectra: Spectra, frequencies: Array, damping: Array, shapes: Complex):
-        self.spectra, self.frequencies, self.damping = spectra, frequencies, damping
-        channels, modes = shapes.shape
-        self.shapes = shapes / np.linalg.norm(shapes, axis=0)
-        levels = np.einsum("im,lij,jm->lm", self.shapes.conj(), spectra.density, self.shapes).real
-        peaks = levels[np.abs(spectra.frequencies[:, None] - frequencies).argmin(0), range(modes)]
-        self.heights = np.sqrt(peaks)
-        self.floor = math.sqrt(np.quantile(spectra.auto, 0.1) / 2)
-        self.offsets = np.log(spectra.frequencies / frequencies[0])[:, None, None]
-        self._between = np.tril_indices(modes, -1)
-        sizes = [modes, modes, 1, 2 * shapes.size, 2 * len(self._between[0]), 2 * shapes.size]
-        self._ends = np.cumsum(sizes)
-        self.size = self._ends[-1] + channels**2
-
-    def modes(self, parameters: Array) -> tuple[Array, Array, Complex]:
-        f, zeta, _, shapes = np.split(parameters, self._ends)[:4]
-        return (
-            self.frequencies * np.exp(f * np.maximum(self.damping, 0.01)),
-            np.clip(self.damping * np.exp(zeta), 1e-6, 0.9),
-            self.shapes + shapes.view(complex).reshape(self.shapes.shape),
-        )
-
-    def __call__(self, parameters: Array) -> Complex:
-        frequencies, damping, shapes = self.modes(parameters)
-        _, _, slope, _, coherence, direct, own = np.split(parameters, self._ends)
-        channels, modes = shapes.shape
-        poles = poles_of(frequencies, damping)
-        B = np.eye(modes, modes + channels, dtype=complex)
-        B[self._between] = coherence.view(complex)
-        own = own.reshape(channels, channels)
-        own = np.eye(channels) + np.tril(own) + 1j * np.triu(own, 1).T
-        D = self.floor * np.hstack([direct.view(complex).reshape(shapes.shape), own])
-        C = shapes * self.heights * poles.real
-        density = response_density(self.spectra.resolvents(poles), poles, B, C, D)
-        return density * np.exp(4 * slope * self.offsets)

@@ -29,8 +29,7 @@ class Search:
     """Settings of TAGA's genetic search. The defaults are those of the paper.
 
     Frequencies and damping ratios are sought within ± their `_range` of the first estimate. The
-    search ends after `generations`, or after `stall` of them without a gain of 0.1 %. `algorithm`
-    is any of pymoo's for one objective, by default its GA with this `population`.
+    search ends after `generations`, or after `stall` of them without a gain of 0.1 %.
 
     >>> sl.identification.Search(damping_range=0.2).stall
     400
@@ -41,7 +40,6 @@ class Search:
     population: int = 100
     generations: int = 10_000
     stall: int = 400
-    algorithm: Any = None
 
     def __post_init__(self) -> None:
         for name in ("frequency_range", "damping_range"):
@@ -50,9 +48,13 @@ class Search:
         checks.whole("population", self.population, 4, 100_000)
         checks.whole("generations", self.generations, 1)
         checks.whole("stall", self.stall, 1)
-        algorithm = self.algorithm
-        if algorithm is not None and (isinstance(algorithm, type) or not hasattr(algorithm, "ask")):
-            raise ParameterError(f"algorithm must be one of pymoo's, like DE(), not {algorithm!r}.")
+
+
+def check_search(search: Any, algorithm: Any) -> None:
+    if not isinstance(search, Search):
+        raise ParameterError(f"search must be a Search, like Search(stall=200), not {search!r}.")
+    if algorithm is not None and (isinstance(algorithm, type) or not hasattr(algorithm, "ask")):
+        raise ParameterError(f"algorithm must be one of pymoo's, like DE(), not {algorithm!r}.")
 
 
 class _Genome:
@@ -90,7 +92,12 @@ class _Genome:
 
 
 def evolve(
-    spectra: Spectra, start: Estimate, search: Search, seed: int, progress: bool | None
+    spectra: Spectra,
+    start: Estimate,
+    search: Search,
+    algorithm: Any,
+    seed: int,
+    progress: bool | None,
 ) -> tuple[Estimate, Array]:
     """Return the fittest estimate, and the best fitness of each generation."""
     from pymoo.algorithms.soo.nonconvex.ga import GA
@@ -110,11 +117,13 @@ def evolve(
         def _evaluate(self, genes: Array, out: dict[str, Any], *_: Any, **__: Any) -> None:
             out["F"] = genome.fitness(genes)
 
-    algorithm = copy.deepcopy(search.algorithm) or GA(search.population, eliminate_duplicates=False)
-    if hasattr(algorithm, "initialization"):
-        # Shapes drawn at random leave the search stalled far from the answer.
+    algorithm = copy.deepcopy(algorithm) or GA(search.population, eliminate_duplicates=False)
+    # Shapes drawn at random leave the search stalled far from the answer.
+    if hasattr(algorithm, "x0"):
+        algorithm.x0 = np.clip(centre, lower, upper)
+    elif hasattr(algorithm, "initialization"):
         random = np.random.default_rng(seed)
-        first = random.uniform(lower, upper, (algorithm.pop_size, len(centre)))
+        first = random.uniform(lower, upper, (algorithm.pop_size or search.population, len(centre)))
         first[:, len(modal) : -1] = random.normal(shapes, _JITTER, (len(first), len(shapes)))
         first[0] = centre
         algorithm.initialization.sampling = np.clip(first, lower, upper)

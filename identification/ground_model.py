@@ -14,8 +14,8 @@ from shakeloop.identification.spectra import Complex, Spectra, poles_of, respons
 from shakeloop.solvers.checks import Array
 from shakeloop.structures import shear_frame
 
-# "acceleration" is absolute, as an accelerometer reads it. The others are relative to the ground.
-QUANTITIES = ("displacement", "velocity", "acceleration", "relative_acceleration")
+# Displacement and velocity are relative to the ground.
+QUANTITIES = ("displacement", "velocity", "absolute_acceleration", "relative_acceleration")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +29,35 @@ class Estimate:
     shapes: Array
     S0: float = 1.0
     noise: Array | None = None  # each sensor's density
-    # A held or filtered input is not quite white: its density is S0 exp(−roll_off f²).
+    # A filtered input is not quite white: its density is S0 exp(−roll_off f²).
     roll_off: float = 0.0
+    # A simulation that holds the input for each `step` of its records aliases them. That is held = 1.
+    held: float = 0.0
+    step: float = 1e-6
 
-    def density(self, spectra: Spectra, resolvents: Complex | None = None) -> Complex:
+    def terms(self, spectra: Spectra) -> tuple[Complex, Complex, Complex]:
+        """Return each pole's response as the lines see it, its alias, and the hold's own gain."""
+        s, dt = 2j * math.pi * spectra.frequencies[:, None], self.step
+        hold = -np.expm1(-s * dt) / (s * dt)
+        sampled = -np.expm1(-self.poles * dt) / self.poles / np.expm1((s - self.poles) * dt)
+        return spectra.resolvents(self.poles), sampled / hold - 1 / (s - self.poles), hold
+
+    def density(self, spectra: Spectra, terms: tuple[Complex, ...] | None = None) -> Complex:
         """Return the model's values for the lines of `spectra`."""
         poles, upper = self.poles, self.poles[: len(self.frequencies)]
-        resolvents = spectra.resolvents(poles) if resolvents is None else resolvents
+        resolvents, aliases, hold = terms or self.terms(spectra)
         residues = gains(self.quantity, upper, self.frequencies, self.damping) / (2j * upper.imag)
         C = participations(self.shapes, self.masses) * residues
-        B = np.ones((len(poles), 1))
+        C = np.hstack([C, C.conj()])
         D = np.full((len(C), 1), float(self.quantity == "relative_acceleration"))
-        density = response_density(resolvents, poles, B, np.hstack([C, C.conj()]), D)
+        density = response_density(resolvents, poles, np.ones((len(poles), 1)), C, D)
+
+        alias = self.held * (aliases @ C.T + (1 / hold - 1) * D.T)
+        cross = (resolvents @ C.T + D.T + alias / 2)[:, :, None] * alias.conj()[:, None, :]
+        density += cross + cross.conj().swapaxes(1, 2)
         # One side per Hz is 4π times two sides per rad/s.
         level = 4 * math.pi * self.S0 * np.exp(-self.roll_off * spectra.frequencies**2)
-        density *= level[:, None, None]
+        density *= (level * np.abs(hold[:, 0]) ** (2 * self.held))[:, None, None]
         return density if self.noise is None else density + np.diag(self.noise)
 
     @cached_property
@@ -54,7 +68,7 @@ class Estimate:
 
 def gains(quantity: str, s: Complex, frequencies: Array, damping: Array) -> Complex:
     """Return what turns a mode's displacement into the measured quantity, at s = iω."""
-    if quantity == "acceleration":
+    if quantity == "absolute_acceleration":
         omega = 2 * math.pi * frequencies
         return -(omega**2) - 2 * damping * omega * s
     return s ** {"displacement": 0, "velocity": 1, "relative_acceleration": 2}[quantity]
@@ -74,15 +88,15 @@ class GroundModel:
         self.start = replace(start, shapes=mass_orthogonal(start.shapes, start.masses))
         modes = len(start.masses)
         self._pairs = np.triu_indices(modes, 1)
-        sizes = [1, 1, modes, modes, modes, len(self._pairs[0]), free_masses * (modes - 1)]
+        sizes = [3, modes, modes, modes, len(self._pairs[0]), free_masses * (modes - 1)]
         self._parts = [slice(end - n, end) for n, end in zip(sizes, np.cumsum(sizes), strict=True)]
         self.size = sum(sizes)
-        self._last = np.zeros(0, complex), np.zeros(0, complex)
+        self._last: tuple[Complex, tuple[Complex, ...]] = np.zeros(0, complex), ()
         if start.noise is None:
             self._match_levels()
 
     def _match_levels(self) -> None:
-        measured = np.einsum("lii->li", self.spectra.density).real
+        measured = self.spectra.auto
         signal = np.einsum("lii->li", self.start.density(self.spectra)).real
         ratio = np.exp(np.average(np.log(measured / signal), weights=signal / signal.sum(axis=0)))
         # Where the input's one direction is taken away, noise is what is left.
@@ -93,7 +107,8 @@ class GroundModel:
 
     def estimate(self, parameters: Array) -> Estimate:
         start = self.start
-        S0, roll_off, f, zeta, noise, angles, mass = (parameters[part] for part in self._parts)
+        ground, f, zeta, noise, angles, mass = (parameters[part] for part in self._parts)
+        S0, roll_off, held = ground
         skew = np.zeros_like(start.shapes)
         skew[self._pairs] = angles / 2
         skew -= skew.T
@@ -106,15 +121,17 @@ class GroundModel:
             start.frequencies * np.exp(f),
             np.clip(start.damping * np.exp(zeta), 1e-5, 0.95),
             shapes * np.sqrt(start.masses / masses)[:, None],
-            start.S0 * math.exp(S0[0]),
+            start.S0 * math.exp(S0),
             np.exp(noise) * (0 if start.noise is None else start.noise),
-            start.roll_off + roll_off[0] / self.spectra.frequencies[-1] ** 2,
+            start.roll_off + roll_off / self.spectra.frequencies[-1] ** 2,
+            start.held + held,
+            start.step,
         )
 
     def __call__(self, parameters: Array) -> Complex:
         estimate = self.estimate(parameters)
         if not np.array_equal(estimate.poles, self._last[0]):  # most parameters move no pole
-            self._last = estimate.poles, self.spectra.resolvents(estimate.poles)
+            self._last = estimate.poles, estimate.terms(self.spectra)
         return estimate.density(self.spectra, self._last[1])
 
 
@@ -144,4 +161,4 @@ def as_shear_frame(estimate: Estimate) -> Estimate | None:
     # Broad peaks draw a fit towards the measured ones from further away than narrow ones do.
     damping = np.full(len(first), max(estimate.damping[estimate.frequencies.argmin()], 0.03))
     shapes = frame.shapes[np.argsort(floors)]
-    return Estimate(estimate.quantity, estimate.masses, frame.frequencies, damping, shapes)
+    return replace(estimate, frequencies=frame.frequencies, damping=damping, shapes=shapes)

@@ -15,7 +15,7 @@ from shakeloop.solvers.checks import Array
 Model = Callable[[Array], Complex]  # from parameters, each of order one, to the density M
 
 # One input makes M all but singular, so that the least flaw in the model would rule the fit. This
-# share of each channel's own density is added to the model and to the data alike.
+# share of each channel's measured density is added to the model and to the data alike.
 _LOADING = 0.01
 _DIFFERENCE = 1e-7
 _CONVERGED = 0.01  # in log-likelihood, where one standard deviation is 0.5
@@ -37,11 +37,12 @@ class Fit:
 
     @cached_property
     def _whitener(self) -> Complex:
-        return np.linalg.inv(np.linalg.cholesky(_loaded(self.density)))
+        loading = _LOADING * self.spectra.density * np.eye(self.density.shape[1])
+        return np.linalg.inv(np.linalg.cholesky(self.density + loading))
 
     @cached_property
     def _residuals(self) -> Complex:
-        difference = _loaded(self.spectra.density - self.density)
+        difference = self.spectra.density - self.density
         return self._whitener @ difference @ self._whitener.conj().swapaxes(1, 2)
 
     @cached_property
@@ -59,17 +60,19 @@ class Fit:
         """Fisher's information and the score."""
         count, (lines, channels, _) = len(self.parameters), self.density.shape
         root = np.sqrt(self.spectra.averages)[:, None, None]
-        slopes = np.empty((count, lines, channels, channels))
-        left, right = self._whitener, self._whitener.conj().swapaxes(1, 2) * root / _DIFFERENCE
-        for slope, step in zip(slopes, _DIFFERENCE * np.eye(count), strict=True):
-            change = left @ _loaded(self.model(self.parameters + step) - self.density) @ right
-            slope[:] = _packed(change)
-        jacobian = slopes.reshape(count, -1)
+        changes = np.empty((lines, channels, count, channels), complex)
+        for k, step in enumerate(_DIFFERENCE * np.eye(count)):
+            changes[:, :, k] = self.model(self.parameters + step) - self.density
+        # Side by side, all of a line's changes are whitened in two products.
+        right = self._whitener.conj().swapaxes(1, 2) * root / _DIFFERENCE
+        changes = self._whitener @ changes.reshape(lines, channels, -1)
+        slopes = _packed(changes.reshape(lines, -1, channels) @ right)
+        jacobian = slopes.reshape(-1, count, channels).swapaxes(0, 1).reshape(count, -1)
         return jacobian @ jacobian.T, jacobian @ _packed(self._residuals * root).ravel()
 
     def improved(self, steps: int = 60) -> Fit:
         """Climb to the nearest maximum of the likelihood by damped Fisher scoring."""
-        fit, damping = self, 1e-3
+        fit, damping = self, 1e-4
         for _ in range(steps if math.isfinite(self.cost) else 0):
             information, score = fit._scoring
             scale = np.diag(np.diag(information) + 1e3)
@@ -81,8 +84,10 @@ class Fit:
                     break
                 if (damping := 8 * damping) > 1e6:
                     return fit
-            gain, fit, damping = fit.cost - trial.cost, trial, max(damping / 10, 1e-9)
-            if gain < _CONVERGED:
+            # A damped step gains little along a narrow valley, however far its end may be.
+            undamped = np.linalg.solve(information + 1e-10 * scale + np.eye(len(score)), score)
+            gain, fit, damping = fit.cost - trial.cost, trial, max(damping / 10, 1e-10)
+            if gain < _CONVERGED and undamped @ score / 2 < 30 * _CONVERGED:
                 break
         return fit
 
@@ -109,10 +114,6 @@ class Fit:
         expected = np.sum(np.add.reduceat(live * averages, starts) / pooled)
         excess = chi_square - 1.2 * expected - 4 * math.sqrt(2 * expected)
         return math.sqrt(max(excess, 0) / pooled.sum())
-
-
-def _loaded(density: Complex) -> Complex:
-    return density * (1 + _LOADING * np.eye(density.shape[1]))
 
 
 def _packed(hermitian: Complex) -> Array:

@@ -71,7 +71,9 @@ class Modes:
         for name in ("frequencies", "damping", "frequency_std", "damping_std"):
             columns[name] = np.broadcast_to(np.asarray(getattr(self, name), float), order.shape)
         vars(self).update({name: column[..., order] for name, column in columns.items()})
-        vars(self)["channels"] = tuple(self.channels or map("channel {}".format, range(len(shapes))))
+        vars(self)["channels"] = tuple(
+            self.channels or map("channel {}".format, range(len(shapes)))
+        )
 
     def __len__(self) -> int:
         return len(self.frequencies)

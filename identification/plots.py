@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from shakeloop.identification.modes import Modes
 
 _MOST_PANELS = 12
-_MARKERS = dict(zip(REASONS, ("o", "x", "s", ".", "^", "+"), strict=True))
-_COLOURS = dict(zip(REASONS, ("C2", "C1", "C0", "0.7", "C3", "C4"), strict=True))
+_MARKERS = dict(zip(REASONS, ("o", "x", "s", ".", "^", "+", "v"), strict=True))
+_COLOURS = dict(zip(REASONS, ("C2", "C1", "C0", "0.7", "C3", "C4", "C5"), strict=True))
 
 
 def spectra(modes: Modes, file: File) -> Figure:

@@ -15,7 +15,7 @@ from shakeloop.solvers.checks import Array
 
 PARTS = 20  # of the data, whose scatter gives the standard deviations
 _TAPER = 0.05  # of a record, at each end
-_LOADING = 1e-5  # keeps the weights finite where the data hold no noise
+_LOADING = 1e-3  # keeps the weights from raising the faint flaws of noise-free data to modes
 _AT_ONCE = 2**13  # samples, which stay in the processor's cache over all lags
 
 
@@ -33,7 +33,7 @@ class Realisation:
 
     def __init__(self, measurements: Measurements, rows: int) -> None:
         self.rate, self.channels = measurements.rate, measurements.channels
-        parts = _correlations(measurements, 2 * rows)
+        parts, fading = _correlations(measurements, 2 * rows)
         mean = parts.mean(axis=0)
         self._lags = np.add.outer(np.arange(rows), np.arange(rows)) + 1
         self._errors = (parts - mean) / math.sqrt(PARTS - 1)  # each as large as the mean's own
@@ -45,9 +45,11 @@ class Realisation:
             np.linalg.cholesky(_assembled(both_ways[lags]) + loading) for lags in (ahead, -ahead)
         )
         self._future, self._past = np.linalg.inv(self._root), np.linalg.inv(past_root).T
-        self._left, self._values, right = np.linalg.svd(self._weighted(mean))
+        self._left, self._values, right = np.linalg.svd(self._weighted(mean / fading))
         self._right = right.T
-        self._scatter = np.median([np.linalg.norm(self._weighted(e), 2) for e in self._errors[::4]])
+        # The largest canonical correlation that chance gives between two white signals.
+        self._scatter = min(2.2 * math.sqrt(len(loading) / measurements.samples), 0.7)
+        self.rank = np.count_nonzero(self._values > self._scatter)
 
     def _weighted(self, correlations: Array) -> Array:
         return self._future @ _assembled(correlations[self._lags]) @ self._past
@@ -82,16 +84,16 @@ def _assembled(blocks: Array) -> Array:
     return blocks.swapaxes(1, 2).reshape(rows * channels, -1)
 
 
-def _correlations(measurements: Measurements, lags: int) -> Array:
+def _correlations(measurements: Measurements, lags: int) -> tuple[Array, Array]:
     """Return E[x(t + lag) x(t)ᵀ] by each part of the data, as (parts, lags, channels, channels).
 
-    Tapered ends keep the Toeplitz matrix positive, without the false damping of a cut.
+    Tapered ends keep the Toeplitz matrix positive. The factor by which they fade each lag follows.
     """
     from scipy.signal.windows import tukey
 
     sums = np.zeros((PARTS, lags, measurements.channels, measurements.channels))
     edges = np.linspace(0, measurements.samples, PARTS + 1).astype(int)
-    weight = 0.0
+    weights = np.zeros((lags, 1, 1))
     for record in measurements.records:
         length = record.shape[1]
         taper = tukey(length, min(1, 2 * max(_TAPER, 4 * lags / length)))
@@ -102,5 +104,6 @@ def _correlations(measurements: Measurements, lags: int) -> Array:
                 stop = min(start + _AT_ONCE, ends[part + 1])
                 later = sliding_window_view(padded[:, start : stop + lags - 1], stop - start, 1)
                 sums[part] += later.swapaxes(0, 1) @ padded[:, start:stop].T
-        edges, weight = edges - length, weight + taper @ taper
-    return sums * PARTS / weight
+        weights[:, 0, 0] += np.correlate(np.pad(taper, (0, lags - 1)), taper)
+        edges -= length
+    return sums * PARTS / weights[0], weights / weights[0]

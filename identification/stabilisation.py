@@ -20,10 +20,11 @@ RARE = "at too few orders"
 WEAK = "within the scatter"
 UNCERTAIN = "too uncertain"
 IMPLAUSIBLE = "damping out of range"
-REASONS = (KEPT, UNSTABLE, RARE, WEAK, UNCERTAIN, IMPLAUSIBLE)
+SPLIT = "part of another mode"
+REASONS = (KEPT, UNSTABLE, RARE, WEAK, UNCERTAIN, IMPLAUSIBLE, SPLIT)
 
-MOST_DAMPING = 0.25
-_LEAST_STRENGTH = 1.0
+MOST_DAMPING = 0.2
+_LEAST_STRENGTH = 1.2
 _LEAST_SHARE = 0.3  # of the orders, at which a mode must be stable
 
 
@@ -105,4 +106,16 @@ class Stabilisation:
             members = np.flatnonzero(labels == label)
             if len(np.unique(self.orders[stable[members]])) >= self._least:
                 found.append(stable[members[apart[np.ix_(members, members)].sum(0).argsort()]])
-        return found
+        # At high orders one mode may split in two. The half that the lower orders lack goes.
+        kept: list[NDArray[np.intp]] = []
+        for members in sorted(found, key=len, reverse=True):
+            if any(self._same_mode(members, other) for other in kept):
+                self.reasons[members] = SPLIT
+            else:
+                kept.append(members)
+        return kept
+
+    def _same_mode(self, first: NDArray[np.intp], second: NDArray[np.intp]) -> bool:
+        a, b = self.poles[[first[0], second[0]]]
+        likeness = mac(self.shapes[:, first[0]], self.shapes[:, second[0]]).item()
+        return bool(abs(a.imag - b.imag) < -(a + b).real / 2 + 0.002 * abs(a) and likeness > 0.8)

@@ -12,6 +12,7 @@ from shakeloop.errors import RecordError
 from shakeloop.identification.measurements import PASSBAND, Measurements, floor_masses, measure
 from shakeloop.identification.modes import Modes, reported
 from shakeloop.identification.realisation import Realisation
+from shakeloop.identification.setups import pooled
 from shakeloop.identification.shapes import scaled_like
 from shakeloop.identification.spectra import modal_values, segment_for, welch
 from shakeloop.identification.stabilisation import KEPT, UNCERTAIN, Poles, Stabilisation, distances
@@ -51,7 +52,8 @@ def ssi(
     masses = floor_masses(masses, measurements)
     if order is not None:
         checks.whole("order", order, 10, MOST_ORDER)
-    return reported(stable_modes(measurements, highest, order), measurements, masses)
+    modes = pooled(lambda records: stable_modes(records, highest, order), measurements)
+    return reported(modes, measurements, masses)
 
 
 def stable_modes(
@@ -60,13 +62,14 @@ def stable_modes(
     peaks = resonances(measurements, highest)
     slow = band_limited(measurements, highest or peaks[-1])
     to_components, to_channels = slow.whitening(_COMPONENTS)
-    order = order or int(np.clip(4 * max(len(peaks), len(to_components)), 50, 100))
+    room = order or max(6 * len(peaks), 40)
     top = min(highest or math.inf, (0.48 if slow is measurements else PASSBAND) * slow.rate)
 
     diagrams, found = [], []
-    for part, rows, low, high in _ranges(slow.mixed(to_components), peaks[0], top, order):
+    for part, rows, low, high in _ranges(slow.mixed(to_components), peaks[0], top, room):
         model = Realisation(part, rows)
-        orders = range(2, min(order, (rows - 1) * part.channels * 2 // 3) + 1, 2)
+        most = order or int(np.clip(2 * model.rank, 30, 120))
+        orders = range(2, min(most, (rows - 1) * part.channels * 2 // 3) + 1, 2)
         diagram = Stabilisation(orders, [model.solve(n) for n in orders], low, high)
         clusters = diagram.clusters()
         with progress_bar(len(clusters), "SSI", "modes", measurements.progress) as advance:
@@ -81,7 +84,7 @@ def stable_modes(
     if not found:
         raise RecordError(
             f"No pole stays stable in these {measurements.duration:g} s. Either the record is too "
-            "short, noise hides the modes, or their damping is above 25 %. Record for longer."
+            "short, noise hides the modes, or their damping is above 20 %. Record for longer."
         )
     found.sort(key=lambda pair: pair[0]["frequencies"])
     columns = {name: np.stack([mode[name] for mode, _ in found], -1) for name in found[0][0]}

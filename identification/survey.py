@@ -19,7 +19,7 @@ _SURVEYED = 2**20  # samples, which show the peaks as well as more would
 _COMPONENTS = 24
 _AVERAGES = 12
 _RESOLUTION = 0.02
-_STEADY_SHARE = 0.2
+_STEADY_SHARE = 0.1
 
 
 def resonances(measurements: Measurements, highest: float | None = None) -> Array:
@@ -42,7 +42,9 @@ def resonances(measurements: Measurements, highest: float | None = None) -> Arra
     peaks = np.concatenate([find_peaks(row, prominence=(prominence, None))[0] for row in levels])
     found = (lines[starts] + (counts - 1) / 2)[np.unique(peaks)] * measurements.rate / length
     if highest is not None and found.size and checks.positive("highest (Hz)", highest) < found[0]:
-        raise ParameterError(f"highest is {highest:g} Hz, below the first peak at {found[0]:.3g} Hz.")
+        raise ParameterError(
+            f"highest is {highest:g} Hz, below the first peak at {found[0]:.3g} Hz."
+        )
     if not found.size:
         raise RecordError(
             f"No resonance stands out in these {measurements.duration:g} s. Either the record is "
