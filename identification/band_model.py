@@ -54,7 +54,7 @@ class BandModel:
     def __call__(self, parameters: Array) -> Complex:
         frequencies, damping, shapes = self.modes(parameters)
         _, _, slope, _, coherence, direct, own = np.split(parameters, self._ends)
-        channels, modes = shapes.shape
+        channels = len(shapes)
         poles = poles_of(frequencies, damping)
         B = np.pad(self.forces, ((0, 0), (0, channels)))
         B[self._between] += coherence.view(complex) * np.abs(self.forces).max(1)[self._between[0]]

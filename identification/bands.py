@@ -13,7 +13,7 @@ from shakeloop.errors import RecordError
 from shakeloop.identification.band_model import BandModel
 from shakeloop.identification.likelihood import Fit
 from shakeloop.identification.measurements import Measurements, floor_masses, measure
-from shakeloop.identification.modes import Modes, listed, reported
+from shakeloop.identification.modes import Modes, listed, reported, side_by_side
 from shakeloop.identification.setups import peak_shapes, pooled
 from shakeloop.identification.shapes import mac, scaled_like
 from shakeloop.identification.spectra import (
@@ -97,7 +97,7 @@ def _fit(measurements: Measurements, rough: Array | None) -> Modes:
         poles=poles,
         _spectra=spectra,
         _fitted=[band.curve() for band in fitted.values()],
-        **{name: np.stack([found[k][name] for k in order], -1) for name in _COLUMNS},  # type: ignore[arg-type]
+        **side_by_side([found[k] for k in order]),
     )
 
 

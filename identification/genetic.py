@@ -108,8 +108,8 @@ def evolve(
     shapes = _PEAK * normalised(mass_orthogonal(start.shapes, start.masses))[:, 1:].ravel()
     centre = np.concatenate([start.frequencies, start.damping, shapes, [1.0]])
     centre[-1] = np.exp(np.median(genome.errors(centre[None])))
-    reach = [search.frequency_range * start.frequencies, search.damping_range * start.damping]
-    modal, reach = centre[: 2 * genome.modes], np.concatenate(reach)
+    modal = centre[: 2 * genome.modes]
+    reach = modal * np.repeat([search.frequency_range, search.damping_range], genome.modes)
     lower = np.concatenate([modal - reach, np.full(len(shapes), -1), [0]])
     upper = np.concatenate([modal + reach, np.full(len(shapes), 1), [_MOST_S0 * centre[-1]]])
 
@@ -141,5 +141,6 @@ def evolve(
             ):
                 break
     frequencies, damping, found, S0 = (part[0] for part in genome.split(algorithm.opt[0].X[None]))
+    damping = np.minimum(damping, 0.95)
     best = replace(start, frequencies=frequencies, damping=damping, shapes=found, S0=float(S0))
     return best, np.array(history)

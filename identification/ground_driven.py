@@ -56,7 +56,7 @@ def taga(
     """
     measurements = measure(data, rate)
     masses = _checked(measurements, masses, start)
-    checks.whole("seed", seed)
+    checks.whole("seed", seed, 0, 2**32 - 1)
     if quantity is not None:
         checks.choice("quantity", quantity, _MEANINGS)
     search = search or (_BRIEF_SEARCH if refine else Search())
@@ -119,6 +119,8 @@ def _checked(measurements: Measurements, masses: Any, start: Any) -> Array:
 
 def _fitting_quantity(fitter: GroundFitter, quantities: Sequence[str]) -> Estimate:
     (best, fit), *others = fitter.best_of_each(quantities)
+    if fit.misfit < MISFIT:
+        check_length(fitter.measurements, best.frequencies.min())
     if others and others[0][1].cost < fit.cost + DECISIVE and fit.misfit < MISFIT:
         raise ParameterError(
             f"The data fit {best.quantity} and {others[0][0].quantity} equally well. Give the "

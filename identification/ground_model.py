@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from shakeloop.identification.aliasing import KINDS, Aliases
 from shakeloop.identification.likelihood import Fit
 from shakeloop.identification.shapes import mass_normalised, mass_orthogonal
 from shakeloop.identification.spectra import Complex, Spectra, poles_of, response_density
@@ -31,33 +33,26 @@ class Estimate:
     noise: Array | None = None  # each sensor's density
     # A filtered input is not quite white: its density is S0 exp(−roll_off f²).
     roll_off: float = 0.0
-    # A simulation that holds the input for each `step` of its records aliases them. That is held = 1.
-    held: float = 0.0
-    step: float = 1e-6
+    aliasing: Array = field(default_factory=lambda: np.zeros(KINDS))
+    step: float = 1e-6  # of the records as they were given, in s
 
-    def terms(self, spectra: Spectra) -> tuple[Complex, Complex, Complex]:
-        """Return each pole's response as the lines see it, its alias, and the hold's own gain."""
-        s, dt = 2j * math.pi * spectra.frequencies[:, None], self.step
-        hold = -np.expm1(-s * dt) / (s * dt)
-        sampled = -np.expm1(-self.poles * dt) / self.poles / np.expm1((s - self.poles) * dt)
-        return spectra.resolvents(self.poles), sampled / hold - 1 / (s - self.poles), hold
+    def terms(self, spectra: Spectra) -> tuple[Complex, Aliases]:
+        """Return the costly parts of the density, which depend on the poles alone."""
+        return spectra.resolvents(self.poles), Aliases(spectra.frequencies, self.poles, self.step)
 
-    def density(self, spectra: Spectra, terms: tuple[Complex, ...] | None = None) -> Complex:
+    def density(self, spectra: Spectra, terms: tuple[Complex, Aliases] | None = None) -> Complex:
         """Return the model's values for the lines of `spectra`."""
         poles, upper = self.poles, self.poles[: len(self.frequencies)]
-        resolvents, aliases, hold = terms or self.terms(spectra)
+        resolvents, aliases = terms or self.terms(spectra)
         residues = gains(self.quantity, upper, self.frequencies, self.damping) / (2j * upper.imag)
         C = participations(self.shapes, self.masses) * residues
         C = np.hstack([C, C.conj()])
         D = np.full((len(C), 1), float(self.quantity == "relative_acceleration"))
         density = response_density(resolvents, poles, np.ones((len(poles), 1)), C, D)
-
-        alias = self.held * (aliases @ C.T + (1 / hold - 1) * D.T)
-        cross = (resolvents @ C.T + D.T + alias / 2)[:, :, None] * alias.conj()[:, None, :]
-        density += cross + cross.conj().swapaxes(1, 2)
+        density = aliases.added(self.aliasing, density, resolvents @ C.T + D.T, C, D)
         # One side per Hz is 4π times two sides per rad/s.
         level = 4 * math.pi * self.S0 * np.exp(-self.roll_off * spectra.frequencies**2)
-        density *= (level * np.abs(hold[:, 0]) ** (2 * self.held))[:, None, None]
+        density *= level[:, None, None]
         return density if self.noise is None else density + np.diag(self.noise)
 
     @cached_property
@@ -88,10 +83,10 @@ class GroundModel:
         self.start = replace(start, shapes=mass_orthogonal(start.shapes, start.masses))
         modes = len(start.masses)
         self._pairs = np.triu_indices(modes, 1)
-        sizes = [3, modes, modes, modes, len(self._pairs[0]), free_masses * (modes - 1)]
+        sizes = [2 + KINDS, modes, modes, modes, len(self._pairs[0]), free_masses * (modes - 1)]
         self._parts = [slice(end - n, end) for n, end in zip(sizes, np.cumsum(sizes), strict=True)]
         self.size = sum(sizes)
-        self._last: tuple[Complex, tuple[Complex, ...]] = np.zeros(0, complex), ()
+        self._last: tuple[Complex, Any] = np.zeros(0, complex), None
         if start.noise is None:
             self._match_levels()
 
@@ -108,7 +103,7 @@ class GroundModel:
     def estimate(self, parameters: Array) -> Estimate:
         start = self.start
         ground, f, zeta, noise, angles, mass = (parameters[part] for part in self._parts)
-        S0, roll_off, held = ground
+        S0, roll_off = ground[:2]
         skew = np.zeros_like(start.shapes)
         skew[self._pairs] = angles / 2
         skew -= skew.T
@@ -118,13 +113,13 @@ class GroundModel:
         return Estimate(
             start.quantity,
             masses,
-            start.frequencies * np.exp(f),
+            np.minimum(start.frequencies * np.exp(f), 2 / start.step),
             np.clip(start.damping * np.exp(zeta), 1e-5, 0.95),
             shapes * np.sqrt(start.masses / masses)[:, None],
             start.S0 * math.exp(S0),
             np.exp(noise) * (0 if start.noise is None else start.noise),
             start.roll_off + roll_off / self.spectra.frequencies[-1] ** 2,
-            start.held + held,
+            start.aliasing + ground[2:],
             start.step,
         )
 
@@ -162,3 +157,13 @@ def as_shear_frame(estimate: Estimate) -> Estimate | None:
     damping = np.full(len(first), max(estimate.damping[estimate.frequencies.argmin()], 0.03))
     shapes = frame.shapes[np.argsort(floors)]
     return replace(estimate, frequencies=frame.frequencies, damping=damping, shapes=shapes)
+
+
+def implied_masses(estimate: Estimate) -> Estimate | None:
+    """Return the estimate with the masses that make its shapes most nearly orthogonal."""
+    shapes = estimate.shapes / np.linalg.norm(estimate.shapes, axis=0)
+    first, second = np.triu_indices(shapes.shape[1], 1)
+    products = shapes[:, first] * shapes[:, second]
+    masses = np.linalg.eigh(products @ products.T)[1][:, 0]
+    masses *= estimate.masses.sum() / masses.sum()
+    return replace(estimate, masses=masses) if masses.min() > 0 else None

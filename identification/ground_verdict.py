@@ -2,48 +2,67 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from shakeloop.identification.ground_fit import GroundFitter
-from shakeloop.identification.ground_model import QUANTITIES, Estimate, refine
+from shakeloop.identification.ground_model import QUANTITIES, Estimate, implied_masses, refine
 from shakeloop.identification.likelihood import Fit
 from shakeloop.identification.modes import listed
 from shakeloop.solvers.checks import Array
 
 MISFIT = 0.12
 DECISIVE = 20  # a gain in log-likelihood that chance does not give
-_WRONG_MASS = 0.03
+_WRONG_MASS = 0.02
+_TONE = 5e-4  # less damping than a structure has
 
 
 def objections(best: Estimate, fit: Fit, fitter: GroundFitter) -> list[str]:
     """Return the reason, if there is one, why the estimate cannot be believed."""
-    freed, freed_fit = refine(fit.spectra, best, steps=25, free_masses=True)
-    masses = freed.masses * best.masses.sum() / freed.masses.sum()
-    gain = fit.cost - freed_fit.cost
-    if (
-        freed_fit.misfit < MISFIT
-        and gain > DECISIVE + 2 * len(masses)
-        and np.abs(np.log(masses / best.masses)).max() > _WRONG_MASS
-    ):
+    if (masses := _other_masses(best, fit, fitter)) is not None:
         suggested = ", ".join(f"{float(f'{mass:.3g}'):g}" for mass in masses)
         return [
             f"The masses do not fit the data, which suggest {suggested} kg for the same total. "
             "Check the masses and their order against the channels, or use ssi."
         ]
+    seen = 0 if fitter.seen is None else np.count_nonzero(fitter.seen.damping > _TONE)
     if fit.misfit < MISFIT:
-        return []
+        warning = (
+            f"The data hold {seen} modes, and TAGA fits one for each channel, {len(best.masses)}. "
+            "So S0 and the structure are not to be trusted. Use ssi or band_fit."
+        )
+        return [warning] if seen > len(best.masses) else []
     untried = [name for name in QUANTITIES if name not in fitter.tried]
     for other, its in fitter.best_of_each(untried)[:1] if untried else ():
         if its.misfit < MISFIT:
             return [f"The data do not fit {best.quantity}. Give the quantity {other.quantity}."]
     return [
-        "A single white ground input does not fit the data: the spectra are off by "
-        f"{fit.misfit:.0%}, so these values are not to be trusted. The input is coloured or acts "
-        "on the floors, there are more modes than channels, or a sensor is dead or miscalibrated. "
-        "Use ssi or band_fit."
+        f"A single white ground input does not fit the data (misfit {fit.misfit:.2f}, where "
+        f"{MISFIT} is the limit), so these values are not to be trusted. Use ssi or band_fit. The "
+        "usual causes are an input that is coloured or acts on the floors, more modes than "
+        "channels, non-classical damping, and a sensor that is miscalibrated, reversed or doubled."
     ]
+
+
+def _other_masses(best: Estimate, fit: Fit, fitter: GroundFitter) -> Array | None:
+    """Return masses that fit the data where the given ones do not."""
+    floors = len(best.masses)
+    if floors == 1:
+        return None
+    freed, its = refine(fit.spectra, best, steps=15, free_masses=True)
+    far_off = its.misfit >= MISFIT and len(fitter.guide.frequencies) == floors
+    if far_off and (start := implied_masses(fitter.guide)):
+        starts = [replace(start, quantity=name) for name in sorted(fitter.tried)]
+        start, rough = fitter.ranked(starts, 4)[0]
+        freed, its = refine(rough.spectra, start, steps=15, free_masses=True)
+        better = True
+    else:
+        better = fit.cost - its.cost > DECISIVE + 2 * floors
+    masses = freed.masses * best.masses.sum() / freed.masses.sum()
+    differ = np.abs(np.log(masses / best.masses)).max() > _WRONG_MASS
+    return masses if better and differ and its.misfit < MISFIT else None
 
 
 def weak_modes(
@@ -58,16 +77,16 @@ def weak_modes(
     order = np.argsort(best.frequencies)
     vague = (frequency_std > 0.02 * best.frequencies) | (damping_std > 0.35 * best.damping)
     for rival in rivals:
-        vague |= (
-            np.abs(best.frequencies[:, None] - rival.frequencies).min(axis=1) > 4 * frequency_std
-        )
+        vague |= np.abs(best.frequencies[:, None] - rival.frequencies).min(1) > 4 * frequency_std
     beyond = best.frequencies > fit.spectra.frequencies[-1] + fit.spectra.spread[-1]
     causes = {
-        "the band that this sampling rate resolves ends below. Sample faster": beyond,
-        "noise hides it, or the ground hardly excites it. Record for longer": vague & ~beyond,
+        "the rate is too low. Sample at three times the highest frequency or more": beyond,
+        "the record is short or noisy, or the ground hardly excites it. Record for longer": (
+            vague & ~beyond
+        ),
     }
     return [
-        f"The data say little of {listed(modes[order])}, so trust neither values nor errors: {cause}."
+        f"Trust neither the values nor the errors of {listed(modes[order])}: {cause}."
         for cause, modes in causes.items()
         if modes.any()
     ]

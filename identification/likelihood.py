@@ -70,6 +70,7 @@ class Fit:
         jacobian = slopes.reshape(-1, count, channels).swapaxes(0, 1).reshape(count, -1)
         return jacobian @ jacobian.T, jacobian @ _packed(self._residuals * root).ravel()
 
+    @np.errstate(all="ignore")  # a step too far costs infinity, and is taken back
     def improved(self, steps: int = 60) -> Fit:
         """Climb to the nearest maximum of the likelihood by damped Fisher scoring."""
         fit, damping = self, 1e-4

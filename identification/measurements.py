@@ -22,7 +22,7 @@ _STUCK = 32  # equal samples in a row that a live sensor does not give
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """Records of shape (channels, samples). With `quiet`, a method neither warns nor shows a bar."""
+    """Records of shape (channels, samples). A `quiet` method neither warns nor shows a bar."""
 
     records: Sequence[Array]
     rate: float
@@ -88,31 +88,33 @@ class Measurements:
         return replace(self, records=records, rate=self.rate / factor)
 
 
-def measure(data: Any, rate: float | None, names: Sequence[str] | None = None) -> Measurements:
+def measure(data: Any, rate: float | None) -> Measurements:
     """Check one record or many: arrays of shape (samples, channels), logs or `Record`s."""
     if isinstance(data, Measurements):
         return data
     if isinstance(data, Mapping):
         raise ParameterError('Give one log of the result, such as result["floors"], not all.')
     parts = list(data) if _holds_records(data) else [data]
-    labels = [f" of record {k}" if len(parts) > 1 else "" for k in range(len(parts))]
+    labels = [f" of record {k + 1}" if len(parts) > 1 else "" for k in range(len(parts))]
     rate = _common_rate(parts, labels, rate)
     tables = [_table(part, label) for part, label in zip(parts, labels, strict=True)]
     if len(widths := {len(table) for table in tables}) > 1:
         raise RecordError(f"The records must have the same channels, but have {sorted(widths)}.")
-    names = list(names or (f"channel {k}" for k in range(len(tables[0]))))
+    numbered = (f"channel {k + 1}" for k in range(len(tables[0])))
+    names = list(getattr(parts[0], "channels", ()) or numbered)
     for table, label in zip(tables, labels, strict=True):
         for channel, name in zip(table, names, strict=True):
             _check_channel(channel, name + label, rate)
         _remove_trend(table, names, label)
-    measurements = Measurements(tables, rate, names, str(getattr(parts[0], "unit", "")))
+    unit = getattr(parts[0], "unit", "") or getattr(parts[0], "units", "")
+    measurements = Measurements(tables, rate, names, unit if isinstance(unit, str) else "")
     _check_distinct(measurements)
     return measurements
 
 
 def _holds_records(data: Any) -> bool:
     if isinstance(data, list | tuple) and data:
-        first = getattr(data[0], "values", data[0])
+        first: Any = getattr(data[0], "values", data[0])
         return np.ndim(first) > 1 or np.size(first) > min(MOST_CHANNELS, len(data))
     return isinstance(data, np.ndarray) and data.ndim == 3 and len(data) > 0
 
@@ -144,7 +146,9 @@ def _table(part: Any, label: str) -> Array:
     try:
         if np.iscomplexobj(values):
             raise TypeError
-        table = np.array(np.ma.filled(np.ma.asarray(values, float), np.nan).T, order="C", ndmin=2)
+        table: Array = np.array(
+            np.ma.filled(np.ma.asarray(values, float), np.nan).T, order="C", ndmin=2
+        )
     except (TypeError, ValueError):
         raise RecordError(f"The data{label} must be real numbers, a row to a sample.") from None
     if table.ndim > 2 or not len(table):
@@ -199,7 +203,7 @@ def _check_distinct(measurements: Measurements) -> None:
     deviations = measurements.deviations
     correlation = np.triu(np.abs(measurements.covariance / np.outer(deviations, deviations)), 1)
     if correlation.max() > 1 - 1e-10:
-        first, second = np.unravel_index(correlation.argmax(), correlation.shape)
+        first, second = divmod(int(correlation.argmax()), len(correlation))
         raise RecordError(
             f"{measurements.names[second]} is a duplicate of {measurements.names[first]}, but for "
             "scale. Leave one out, or check the wiring."

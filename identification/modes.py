@@ -14,10 +14,11 @@ import numpy as np
 
 from shakeloop.errors import ParameterError, ShakeloopWarning
 from shakeloop.identification import shapes as shape_measures
+from shakeloop.identification import tables
 from shakeloop.identification.comparison import Discrepancy, compare, modal_frf
 from shakeloop.identification.measurements import Measurements
 from shakeloop.identification.spectra import Complex, Spectra
-from shakeloop.identification.survey import check_length, doubts
+from shakeloop.identification.survey import check_length, doubts, silent_channels
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 from shakeloop.structures import LinearStructure
@@ -72,7 +73,7 @@ class Modes:
             columns[name] = np.broadcast_to(np.asarray(getattr(self, name), float), order.shape)
         vars(self).update({name: column[..., order] for name, column in columns.items()})
         vars(self)["channels"] = tuple(
-            self.channels or map("channel {}".format, range(len(shapes)))
+            self.channels or (f"channel {k + 1}" for k in range(len(shapes)))
         )
 
     def __len__(self) -> int:
@@ -106,6 +107,8 @@ class Modes:
 
     def frf(self, frequencies: Any) -> Complex:
         """Return displacement per force in m/N at these frequencies in Hz, as (lines, out, in)."""
+        if np.isnan(self.damping).any():
+            raise ParameterError(f"An FRF needs damping, and {self.method} gives none. Use ssi.")
         shapes = shape_measures.mass_normalised(self.shapes, self._masses("An FRF"))
         at = checks.vector("frequencies", frequencies)
         return modal_frf(at, self.frequencies, self.damping, shapes)
@@ -115,6 +118,11 @@ class Modes:
         known = getattr(structure, "model", structure)
         if not isinstance(known, LinearStructure):
             raise ParameterError("structure must be a LinearStructure or a structure block.")
+        if known.dofs != len(self.shapes):
+            raise ParameterError(
+                f"The structure has {known.dofs} degrees of freedom, and the modes have "
+                f"{len(self.shapes)} channels. Compare shapes by mac, on the measured rows."
+            )
         highest = 1.5 * known.frequencies[-1] if highest is None else highest
         return compare(self, known, checks.positive("highest (Hz)", highest))
 
@@ -125,7 +133,8 @@ class Modes:
         if len(self) != len(masses) or np.isnan(self.damping).any():
             raise ParameterError(
                 f"A structure of {len(masses)} masses needs {len(masses)} modes with their "
-                f"damping, and {self.method} gave {np.isfinite(self.damping).sum()}. Use taga."
+                f"damping, and {self.method} gave {np.isfinite(self.damping).sum()}. Use taga, or "
+                "give band_fit the frequencies."
             )
         momenta = masses[:, None] * shape_measures.mass_orthogonal(self.shapes, masses)
         omega = 2 * math.pi * self.frequencies
@@ -168,29 +177,30 @@ class Modes:
 
     def table(self) -> str:
         """Return the modes as text, without the warnings."""
-        rows = [f"mode{'frequency (Hz)':>16}{'std':>10}{'damping (%)':>14}{'std':>8}{'MPC':>7}"]
-        columns = self.frequencies, self.frequency_std, 100 * self.damping, 100 * self.damping_std
-        for k, (f, f_std, zeta, zeta_std, mpc) in enumerate(zip(*columns, self.mpc, strict=True)):
-            row = f"{k + 1:4}{f:#16.5g}{f_std:#10.2g}{zeta:#14.3g}{zeta_std:#8.2g}{mpc:7.2f}"
-            rows.append(row.replace("nan", "  -"))
-        if self.S0 is not None:
-            spread = "" if math.isnan(self.S0_std) else f", std {self.S0_std:.2g}"
-            rows.append(f"S0 = {self.S0:.4g} m²/s³{spread}, from {self.quantity}")
-        return "\n".join(rows)
+        return tables.text(self)
 
     def __repr__(self) -> str:
         notes = (f"Warning: {warning}" for warning in self.warnings)
-        return "\n".join([f"Modes by {self.method or 'hand'}", self.table(), *notes])
+        return "\n".join([tables.title(self), self.table(), *notes])
+
+    def _repr_html_(self) -> str:
+        return tables.html(self)
 
 
 def reported(modes: Modes, measurements: Measurements, masses: Array | None) -> Modes:
     """Add what the records themselves have to say, and warn the caller of the method."""
     check_length(measurements, modes.frequencies[-1])
-    found = (*modes.warnings, *doubts(measurements, modes.frequencies[0]))
+    silent = [] if modes._spectra is None else silent_channels(modes._spectra, measurements)
+    found = (*silent, *modes.warnings, *doubts(measurements, modes.frequencies[0]))
     for warning in () if measurements.quiet else found:
         warnings.warn(warning, ShakeloopWarning, stacklevel=3)
     labels: dict[str, Any] = {"channels": measurements.names, "unit": measurements.unit}
     return replace(modes, warnings=found, masses=masses, **labels)
+
+
+def side_by_side(modes: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Turn the values of single modes into the columns of a `Modes`."""
+    return {name: np.stack([mode[name] for mode in modes], -1) for name in modes[0]}
 
 
 def listed(modes: Any) -> str:

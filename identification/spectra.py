@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from shakeloop.identification.measurements import Measurements
 from shakeloop.solvers.checks import Array
 
-Complex = NDArray[np.complex128]
+Complex = NDArray[Any]  # numpy's annotations lose track of what is complex
 _AT_ONCE = 2**20  # samples in one batch of transforms
 _LINE_WIDTH = 0.15  # of the distance to the nearest pole, over which a spectrum is nearly straight
 
@@ -33,9 +33,8 @@ class Spectra:
         return len(self.frequencies)
 
     def __getitem__(self, lines: Any) -> Spectra:
-        columns = self.frequencies, self.density, self.averages, self.spread
-        frequencies, density, averages, spread = (column[lines] for column in columns)
-        return Spectra(frequencies, density, averages, spread, self.segment)
+        columns = ("frequencies", "density", "averages", "spread")
+        return replace(self, **{name: getattr(self, name)[lines] for name in columns})
 
     @property
     def auto(self) -> Array:
@@ -155,5 +154,5 @@ def _effective_samples(measurements: Measurements, length: int) -> float:
         weights = np.zeros(record.shape[1])
         for start in _starts(len(weights), length):
             weights[start : start + length] += square
-        total, squares = total + weights.sum(), squares + weights @ weights
+        total, squares = total + weights.sum(), squares + float(weights @ weights)
     return total**2 / squares

@@ -10,7 +10,7 @@ import numpy as np
 
 from shakeloop.errors import RecordError
 from shakeloop.identification.measurements import PASSBAND, Measurements, floor_masses, measure
-from shakeloop.identification.modes import Modes, reported
+from shakeloop.identification.modes import Modes, reported, side_by_side
 from shakeloop.identification.realisation import Realisation
 from shakeloop.identification.setups import pooled
 from shakeloop.identification.shapes import scaled_like
@@ -65,7 +65,8 @@ def stable_modes(
     room = order or max(6 * len(peaks), 40)
     top = min(highest or math.inf, (0.48 if slow is measurements else PASSBAND) * slow.rate)
 
-    diagrams, found = [], []
+    diagrams: list[Stabilisation] = []
+    found: list[tuple[dict[str, Any], Any]] = []
     for part, rows, low, high in _ranges(slow.mixed(to_components), peaks[0], top, room):
         model = Realisation(part, rows)
         most = order or int(np.clip(2 * model.rank, 30, 120))
@@ -87,7 +88,7 @@ def stable_modes(
             "short, noise hides the modes, or their damping is above 20 %. Record for longer."
         )
     found.sort(key=lambda pair: pair[0]["frequencies"])
-    columns = {name: np.stack([mode[name] for mode, _ in found], -1) for name in found[0][0]}
+    columns = side_by_side([mode for mode, _ in found])
     segment = segment_for(slow, columns["frequencies"], columns["damping"])
     poles = _poles(diagrams, [members for _, members in found])
     return Modes(method="SSI", poles=poles, _spectra=welch(slow, segment, top), **columns)

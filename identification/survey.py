@@ -9,7 +9,7 @@ import numpy as np
 
 from shakeloop.errors import ParameterError, RecordError
 from shakeloop.identification.measurements import PASSBAND, Measurements
-from shakeloop.identification.spectra import group_starts, transforms
+from shakeloop.identification.spectra import Spectra, group_starts, transforms
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 
@@ -92,6 +92,23 @@ def doubts(measurements: Measurements, lowest: float) -> list[str]:
             "damping is biased. Use ambient vibration, or an input-output method."
         )
     return found
+
+
+def silent_channels(spectra: Spectra, measurements: Measurements) -> list[str]:
+    """Name the channels whose spectrum is flat, as that of a sensor without contact is."""
+    bands = spectra.between(0, PASSBAND * measurements.rate)
+    bands = bands.between(0, 0.8 * bands.frequencies[-1])  # below the edge of any filter of ours
+    least = _AVERAGES * 3 / (bands.averages[0] * bands.segment)
+    bands = bands.merged(np.maximum(least, _RESOLUTION * bands.frequencies))
+    levels = np.log(bands.auto / np.median(bands.auto, axis=0))
+    flat = np.all(np.abs(levels) < 0.1 + 5 / np.sqrt(bands.averages)[:, None], axis=0)
+    return [
+        f"The sensor of {name} seems dead: it gives only white noise. Leave it out."
+        for name, dead in zip(
+            measurements.names, flat & ~flat.all() & (len(bands) > 8), strict=True
+        )
+        if dead
+    ]
 
 
 def _steady_share(measurements: Measurements) -> float:

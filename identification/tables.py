@@ -1,0 +1,53 @@
+"""Identified modes as a table, for a terminal or a notebook."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from shakeloop.identification.modes import Modes
+
+_HEADINGS = ("mode", "frequency (Hz)", "std", "damping (%)", "std", "MPC", "MPD (°)")
+_FORMATS = (".0f", "#.5g", "#.2g", "#.3g", "#.2g", ".2f", ".1f")
+
+
+def title(modes: Modes) -> str:
+    return f"Modes by {modes.method}" if modes.method else "Modes"
+
+
+def text(modes: Modes) -> str:
+    rows = [_HEADINGS, *_cells(modes)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = ["   ".join(map(str.rjust, row, widths)) for row in rows]
+    return "\n".join(lines + _intensity(modes))
+
+
+def html(modes: Modes) -> str:
+    def tags(tag: str, texts: Iterable[str]) -> str:
+        return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+    rows = "".join(f"<tr>{tags('td', row)}</tr>" for row in _cells(modes))
+    head = f"{tags('caption', [title(modes)])}<thead><tr>{tags('th', _HEADINGS)}</tr></thead>"
+    notes = _intensity(modes) + [f"Warning: {warning}" for warning in modes.warnings]
+    return f"<table>{head}<tbody>{rows}</tbody></table>{tags('p', notes)}"
+
+
+def _cells(modes: Modes) -> list[tuple[str, ...]]:
+    columns = [range(1, len(modes) + 1), modes.frequencies, modes.frequency_std]
+    columns += [100 * modes.damping, 100 * modes.damping_std, modes.mpc, modes.mpd * 180 / math.pi]
+    return [tuple(map(_number, row, _FORMATS)) for row in zip(*columns, strict=True)]
+
+
+def _number(value: float, form: str) -> str:
+    return "-" if math.isnan(value) else format(value, form).rstrip(".")
+
+
+def _intensity(modes: Modes) -> list[str]:
+    if modes.S0 is None:
+        return []
+    spread = "" if math.isnan(modes.S0_std) else f", std {modes.S0_std:.2g}"
+    source = f", from {modes.quantity.replace('_', ' ')}" if modes.quantity else ""
+    return [f"S0 = {modes.S0:.4g} m²/s³{spread}{source}"]
