@@ -71,15 +71,19 @@ def kanai_tajimi(
         raise ParameterError(f"frequency, in Hz, must be below half the rate, {0.5 / dt:g} Hz.")
     if checks.positive("damping", damping) > 2:
         raise ParameterError(f"damping is a fraction, such as 0.6, not {damping}.")
-    hertz = np.fft.rfftfreq(len(noise), dt)
-    s = 1j * hertz / frequency
+    s = 1j * np.fft.rfftfreq(len(noise), dt) / frequency
     gain = (1 + 2 * damping * s) / (1 + 2 * damping * s + s**2)
-    if highpass is not None:
-        s = 1j * hertz / checks.positive("highpass (Hz)", highpass)
-        gain *= s**2 / (1 + 2 * damping * s + s**2)
     # Filtering round a circle makes the motion stationary from its first sample.
     values = np.fft.irfft(np.fft.rfft(noise) * gain, len(noise))
-    return _enveloped(values, dt, envelope, "Kanai-Tajimi")
+    motion = _enveloped(values, dt, envelope, "Kanai-Tajimi")
+    if highpass is None:
+        return motion
+    # The second filter comes last and starts from rest, or the envelope would bring the drift back.
+    ringing = 3 / (min(damping, 0.5) * checks.positive("highpass (Hz)", highpass) * dt)
+    length = check_length(len(values) + ringing)
+    s = 1j * np.fft.rfftfreq(length, dt) / highpass
+    passed = np.fft.rfft(motion.values, length) * s**2 / (1 + 2 * damping * s + s**2)
+    return motion._with(np.fft.irfft(passed, length)[: len(values)])
 
 
 def _noise(duration: float, dt: float, intensity: float, seed: int) -> Array:

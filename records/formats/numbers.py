@@ -22,7 +22,8 @@ _FORTRAN = (
     (re.compile(r"(\.\d+)(?=[-+]\d{3}(?!\S))"), r"\1e"),  # three digits leave no room for the E
 )
 _CLOCK = re.compile(
-    r"(?<![\d:.])(?:(\d{4}[-/]\d\d[-/]\d\d)[T ])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)(?:Z|[-+]\d\d:\d\d)?"
+    r"(?<![\d:.])(?:(\d{4}[-/]\d\d[-/]\d\d)[T ])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)"
+    r"(?:Z|[-+]\d\d:\d\d)?"
 )
 _CHUNK = 2**18  # characters
 
@@ -76,7 +77,7 @@ def plain(text: str, commas: bool) -> str:
         text = _COMMENT.sub("", text)
     if commas:
         text = text.replace('","', " ").replace(",", ".")
-    for mark in ',;"\xa0':
+    for mark in ',;"':
         text = text.replace(mark, " ")
     if ":" in text:
         text = _CLOCK.sub(_seconds, text)
@@ -238,11 +239,14 @@ def _ends_in_a_cut(tail: str) -> bool:
         return False
     column = len(cells(lines[-1])) - 1
     words = [row[column] for row in map(cells, lines) if len(row) > column]
+    if words[-1] in words[:-1] and not words[-1].strip("0."):
+        return False  # some programs write a zero in short, and so it is left out below
+    words = [word for word in words[:-1] if word.strip("0.")] + words[-1:]
     *above, last = (len(word.partition(".")[2]) for word in words)
     if not any(above) and all(line.startswith(" ") for line in lines):  # aligned whole numbers
         ends = [[word.end() for word in re.finditer(r"\S+", line)] for line in lines]
         *above, last = (row[min(column, len(row) - 1)] for row in ends)
-    return len(set(above)) == 1 and last < above[0]
+    return len(above) > 7 and len(set(above)) == 1 and last < above[0]
 
 
 def counted(

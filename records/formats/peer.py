@@ -23,7 +23,10 @@ def recognises(source: Source) -> bool:
         return False
     # Users keep the header when they turn the values into columns, which are then plain text.
     first = source.filled_line(source.line_at(match.start()).end).text
-    return not first or (numbers.is_data(first) and len(re.findall(NUMBER, first)) > 4)
+    return not first or (
+        numbers.is_data(first)
+        and len(numbers.cells(numbers.plain(first, commas=False))) not in (2, 3, 4)
+    )
 
 
 def read(source: Source) -> list[Channel]:

@@ -37,7 +37,9 @@ def channels(
 ) -> list[Channel]:
     """Read every block. One that is damaged carries its fault, so that others can be chosen."""
     text, flags = source.text, re.IGNORECASE | re.MULTILINE
-    starts = [match.start() for match in re.finditer(title, text, flags)] or [0]
+    starts = [match.start() for match in re.finditer(title, text, flags)]
+    if not starts or re.search(block, text[: starts[0]], flags):  # the first title is spoilt
+        starts.insert(0, 0)
     source.check_size(0, len(starts))
     found: list[Channel] = []
     for number, (start, stop) in enumerate(zip(starts, [*starts[1:], len(text)], strict=True), 1):

@@ -27,7 +27,8 @@ def _is_sac(source: Source) -> bool:
 
 
 def _is_miniseed(source: Source) -> bool:
-    return bool(re.match(rb"[\d \0]{6}[DRQMV][ \0]", source.magic)) and b"\0" in source.magic
+    is_data = re.match(rb"[\d \0]{6}[DRQM][ \0]", source.magic) and b"\0" in source.magic
+    return bool(is_data or source.magic.startswith(b"000001V "))  # or a full SEED volume
 
 
 def read(source: Source) -> list[Channel]:
@@ -42,7 +43,7 @@ def read(source: Source) -> list[Channel]:
         from obspy.io.mseed import InternalMSEEDWarning
 
         # ObsPy only warns when it skips a damaged record.
-        warnings.simplefilter("error", InternalMSEEDWarning)
+        warnings.filterwarnings("error", r".*(skip|integrity|end of file)", InternalMSEEDWarning)
         # An open file and a named format keep it from expanding wildcards and trying pickles.
         with source.path.open("rb") as file:
             headers = obspy.read(file, kind, headonly=True)
@@ -55,6 +56,9 @@ def read(source: Source) -> list[Channel]:
 
 
 def _mend_or_refuse(source: Source, stream: Any) -> None:
+    stream.traces = [trace for trace in stream if trace.stats.sampling_rate]  # not a log's text
+    if not stream:
+        raise source.error("it holds no time series.")
     length = min(trace.stats.mseed.record_length for trace in stream)
     if source.path.stat().st_size % length and source.npts is None:
         count = stream[0].stats.npts

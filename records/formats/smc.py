@@ -11,7 +11,7 @@ from shakeloop.records.formats.source import Channel, Source
 NAME = "USGS SMC"
 _TITLE = (
     r"^ *(?:0 +unknown|1 +uncorrected accelerogram|2 +corrected accelerogram|3 +velocity|"
-    r"4 +displacement|5 +response spectra|6 +fourier amplitude.*) *$"
+    r"4 +displacement|5 +response spectra|6 +fourier amplitude.*)[ \0]*$"
 )
 _INTEGERS = r"^(?:[ \t]*-?\d+\b){8}[ \t]*$"
 _UNITS = {"0": "", "1": "cm/s2", "2": "cm/s2", "3": "cm/s", "4": "cm"}

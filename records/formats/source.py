@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import logging
 import re
 import warnings
 from collections.abc import Iterator
@@ -68,6 +69,7 @@ class Source:
         # A file that went twice through a text-mode transfer ends its lines in CR CR LF.
         for end in ("\r\r\n", "\r\n", "\r"):
             text = text.replace(end, "\n")
+        text = text.replace("\xa0", " ")  # pasted from a web page
         return text.rstrip("\x1a\0")  # DOS and tape padding
 
     def search(self, pattern: str) -> re.Match[str] | None:
@@ -109,6 +111,8 @@ class Source:
         """Turn whatever another library raises on a damaged file into a RecordError."""
         if importlib.util.find_spec(library) is None:
             raise self.error(f"{kind} is read by {library}: pip install 'shakeloop[{extra}]'.")
+        muted = logging.root.manager.disable
+        logging.disable(logging.WARNING)  # the cause is told once, in the error
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -118,6 +122,8 @@ class Source:
         except Exception as error:
             cause = " ".join(str(error).split())[:200] or type(error).__name__
             raise self.error(f"it is truncated, damaged or not {kind} ({cause}).") from None
+        finally:
+            logging.disable(muted)
 
     def check_size(self, values: int, channels: int = 1) -> None:
         for count, most, what in (

@@ -8,7 +8,7 @@ import re
 import numpy as np
 
 from shakeloop.errors import RecordError
-from shakeloop.records.formats import columns, headers, numbers, stamps
+from shakeloop.records.formats import columns, headers, numbers, remarks, stamps
 from shakeloop.records.formats.headers import Statements
 from shakeloop.records.formats.numbers import Rows
 from shakeloop.records.formats.source import Channel, Line, Source, option
@@ -23,6 +23,12 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Channel]:
+    if "\0" in source.text[:1024]:
+        raise source.error(
+            "this is not UTF-8 text, nor a binary format that is known (MATLAB, SAC, miniSEED, "
+            "TDMS, UFF). Unpack an archive first. Save a spreadsheet or UTF-16 text as CSV UTF-8."
+        )
+    remarks.drop(source)
     header, first = _header(source)
     rows = numbers.read_rows(source, first)
     said = headers.statements(header)
@@ -63,21 +69,38 @@ def read(source: Source) -> list[Channel]:
 
 def _header(source: Source) -> tuple[list[Line], Line]:
     """Return the lines above the values, and the first line of values."""
-    if "\0" in source.text[:1024]:
-        raise source.error(
-            "this is not UTF-8 text, nor a binary format that is known (MATLAB, SAC, miniSEED, "
-            "TDMS, UFF). Unpack an archive first. Save a spreadsheet or UTF-16 text as CSV UTF-8."
-        )
     header: list[Line] = []
     for line in itertools.islice(source.lines(), source.skip + MOST_HEADER_LINES):
         if line.number > source.skip and numbers.is_data(line.text[:1000]):
+            if header and header[-1].number > source.skip and _is_spoilt_row(header, line):
+                raise source.error(
+                    f"{header[-1].text.strip()[:40]!r} mixes words and values. Mend it or, if it "
+                    f"is a header, give {option('skip', header[-1].number)}.",
+                    header[-1].number,
+                )
             return header, line
         if re.search(r"\w", line.text):
             header.append(line)
     raise source.error(
         "no rows of numbers were found. A record has one or more columns of plain numbers, below "
-        f"at most {MOST_HEADER_LINES} lines of header. Remove any column of dates or words."
+        f"at most {MOST_HEADER_LINES} lines of header. Take any units or words out of the cells."
     )
+
+
+def _is_spoilt_row(header: list[Line], first: Line) -> bool:
+    """Whether the header's last line is really the first row, with a word in it."""
+    said = headers.statements(header[-1:])
+    if said.dt or said.count or re.search(r"[=:]", header[-1].text):
+        return False
+    above, below = (numbers.cells(numbers.plain(line.text, False)) for line in (header[-1], first))
+    above_digits, below_digits = (
+        [len(match[1]) for cell in row if (match := re.fullmatch(r"[-+]?\d*\.(\d\S*)", cell))]
+        for row in (above, below)
+    )
+    if not above_digits or len(above) > len(below) + 1:
+        return False
+    alike = min(above_digits) > 2 and set(above_digits) <= set(below_digits)
+    return alike or bool(headers.labels(header[:-1][-1:], len(below)) and len(below) > 1)
 
 
 def _opens_with_a_count(rows: Rows, first: Line, said: Statements) -> bool:

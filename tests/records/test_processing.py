@@ -132,7 +132,7 @@ def test_envelopes_seeds_and_the_second_filter():
     close(sl.records.white_noise(10, seed=1, envelope=np.cos).values, plain * np.cos(TIME[:1001]))
     assert sl.records.white_noise(10, seed=2).values[0] != plain[0]
     drifts = [sl.records.kanai_tajimi(highpass=f).displacement().peak for f in (None, 0.3)]
-    assert drifts[1] < drifts[0] / 5
+    assert drifts[1] < drifts[0] / 10
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,10 @@ def test_a_truncated_channel_is_refused_but_a_whole_one_can_be_chosen(read, lost
     close(read(text, channel=1).values, GAL / 100)
 
 
+def test_a_spoilt_title_loses_no_channel(read):
+    assert read("X" + files.csmip(GAL, GAL)).values.shape == (203, 2)
+
+
 def test_smc_in_high_precision_and_in_uneven_pairs(read):
     close(read(files.smc(precise=True)).values, GAL / 100)
     assert read(files.smc("4 DISPLACEMENT")).quantity == "displacement"

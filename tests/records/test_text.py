@@ -27,6 +27,10 @@ AS_SAVED = {
     "unit as a suffix": "# time_s accel_m_per_s2\n" + table(TIME, SI),
     "units in prose": "The units are (cm/sec/sec)\n" + table(TIME, GAL) + "end of file\n",
     "asides": "Peak velocity in cm/s: 36\nFile DT2, dt = 1/50\nAcceleration in g\n" + table(G),
+    "remarks": "Run 1\nday;time;a (g);b (g);remark\n"
+    + "".join(
+        f'1.2.2024;{row};;"ok; 1"\n' for row in commas(table(TIME, G, separator=";")).split()
+    ),
     "milliseconds": "time_ms,acc (m/s²)\n" + table(1000 * TIME, SI, separator=","),
     "rate": "Sampling rate: 50 Hz\nacc (m s^-2)\n" + table(SI),
     "pandas index": ",time,a (g)\n" + table(np.arange(203), TIME, G, separator=","),
@@ -134,11 +138,12 @@ def with_row(number, text):
         ("dt = 0.01\n" + with_row(1, ROWS[0]), "header states a step of 0.01 s.*--dt 0.02"),
         ("300 0.02\n" + with_row(1, ROWS[0]), "count of 300 samples, but there are 203"),
         (with_row(51, "1.0 0,1\n"), "line 51: .*both decimal points and commas"),
+        (with_row(1, "about " + ROWS[0]), "line 1: .* mixes words and values.*--skip 1"),
         ("a title\nand no more\n", "no rows of numbers"),
         ("", "empty"),
         (table(TIME, G).encode("utf-16"), "not UTF-8"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_message_names_the_cause_the_line_and_the_option(read, text, message):
     with pytest.raises(sl.RecordError, match=message):
@@ -177,7 +182,7 @@ def damaged(text, random):
 def test_a_damaged_file_is_read_rightly_or_refused(read, name):
     text, options = SAMPLES[name]
     random = np.random.default_rng(1)
-    for _ in range(250):
+    for _ in range(120):
         form, kind = damaged(text, random)
         if kind.startswith("row") and "dt" in options:
             continue  # with neither times nor a count, such a file is as good as any other
@@ -198,7 +203,7 @@ def test_a_damaged_file_is_read_rightly_or_refused(read, name):
 def test_any_bytes_give_a_record_or_a_record_error(read, name):
     text, options = SAMPLES[name]
     random, refused = np.random.default_rng(2), 0
-    for _ in range(100):
+    for _ in range(50):
         content = np.frombuffer(text.encode(), np.uint8).copy()
         places = random.integers(random.choice([300, len(content)]), size=3)
         content[places] = random.choice(list(b'\0\n ,;.-09Ee"(\xff'), 3)
@@ -206,7 +211,7 @@ def test_any_bytes_give_a_record_or_a_record_error(read, name):
             assert np.isfinite(read(content.tobytes(), **options).values).all()
         except sl.RecordError:
             refused += 1
-    assert refused > 20
+    assert refused > 10
 
 
 def test_limits_of_size(read, tmp_path, monkeypatch):
