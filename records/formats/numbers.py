@@ -17,10 +17,13 @@ MISSING = r"(?i:[-+]?(?:nan|inf|infinity)|#?n/?a|null|#[a-z/0]+[!?])(?![\w/])"
 _COMMENT = re.compile(rf"(?!{MISSING})(?:#|%|//).*")
 _PLAIN = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _FORTRAN = (
-    (re.compile(r"(?<=[\d.])[dD](?=[-+]?\d)"), "e"),
-    (re.compile(r"(?<=[\d.])(?=[-+]\d*\.)"), " "),  # a sign is all that parts two values
-    (re.compile(r"(\.\d+)(?=[-+]\d{3}(?!\S))"), r"\1e"),  # three digits leave no room for the E
+    # Each begins with a plain character, which makes the search several times as fast.
+    (re.compile(r"D(?<=[\d.]D)(?=[-+]?\d)"), "e"),
+    (re.compile(r"d(?<=[\d.]d)(?=[-+]?\d)"), "e"),
+    (re.compile(r"-(?<=[\d.]-)(?=\d*\.)"), " -"),  # a sign is all that parts two values
+    (re.compile(r"\+(?<=[\d.]\+)(?=\d*\.)"), " +"),
 )
+_BARE_EXPONENT = re.compile(r"(\.\d+)(?=[-+]\d{3}(?!\S))")  # three digits leave no room for the E
 _CLOCK = re.compile(
     r"(?<![\d:.])(?:(\d{4}[-/]\d\d[-/]\d\d)[T ])?(\d\d?):(\d\d):(\d\d(?:\.\d+)?)"
     r"(?:Z|[-+]\d\d:\d\d)?"
@@ -97,9 +100,14 @@ def _seconds(clock: re.Match[str]) -> str:
 
 def cells(row: str) -> list[str]:
     """Split a plain row into values, with Fortran's habits undone."""
-    for pattern, replacement in _FORTRAN:
-        row = pattern.sub(replacement, row)
+    row = _BARE_EXPONENT.sub(r"\1e", _from_fortran(row))
     return [part for cell in row.split() for part in _unstuck(cell)]
+
+
+def _from_fortran(text: str) -> str:
+    for pattern, replacement in _FORTRAN:
+        text = pattern.sub(replacement, text)
+    return text
 
 
 def _unstuck(cell: str) -> list[str]:
@@ -142,7 +150,11 @@ def read_rows(
     for line, chunk in _chunks(text, first, end):
         rows = plain(chunk, commas).split("\n")
         rows = [_by_field(row.rstrip(), field) for row in rows] if field else rows
-        part = None if trailer else _regular(rows, line)
+        part = None
+        if not trailer:
+            part = _regular(rows, line) or _regular(
+                _from_fortran("\n".join(rows)).split("\n"), line
+            )
         parts.append(part or _irregular(source, rows, line, trailer))
         total += len(parts[-1].values)
         source.check_size(total)

@@ -17,6 +17,12 @@ def _is_numeric(cell: str) -> bool:
     return bool(_NUMERIC.match(cell)) and not _DATE.fullmatch(cell)
 
 
+def _cells(line: Line, mark: str) -> list[str]:
+    if '"' not in line.text:
+        return line.text.split(mark)
+    return next(csv.reader([line.text[:HEAD]], delimiter=mark))
+
+
 def drop(source: Source) -> None:
     """Rewrite the text without them, line for line."""
     top = Source(source.path)
@@ -24,7 +30,7 @@ def drop(source: Source) -> None:
     marks = [mark for mark in ";\t," if mark in top.text[-2000:]]
     lines = [line for line in top.lines() if re.search(r"\w", line.text)] if marks else []
     for mark in marks:
-        rows = [next(csv.reader([line.text], delimiter=mark)) for line in lines]
+        rows = [_cells(line, mark) for line in lines]
         if len(rows) < 3 or len(rows[-2]) < 2:
             continue
         # The table is the run of rows that are as wide as those at the end.
@@ -46,7 +52,7 @@ def _rewrite(source: Source, first: Line, mark: str, headings: list[str], kept: 
     text.write(source.text[: first.start])
     writer = csv.writer(text, delimiter=mark, lineterminator="\n")
     for line in source.lines(first.start):
-        row = next(csv.reader([line.text[:HEAD]], delimiter=mark))
+        row = _cells(line, mark)
         if len(row) != len(headings):
             text.write(f"{line.text}\n")
             continue
