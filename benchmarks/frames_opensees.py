@@ -46,7 +46,9 @@ def ours(frame: Frame, rate: int | None = RATE, method: str | None = "newmark") 
     laws = [law + damper if damper else law for law, _, damper in frame]
     dashpots = [dashpot for _, dashpot, _ in frame]
     d = sl.Diagram()
-    block = blocks.ShearFrame([MASS] * len(frame), laws, dashpots=dashpots, method=method, rate=rate)
+    block = blocks.ShearFrame(
+        [MASS] * len(frame), laws, dashpots=dashpots, method=method, rate=rate
+    )
     d.connect(d.add(blocks.GroundMotion(RECORD)), d.add(block).ground)
     d.log(x=block.displacement)
     return d.run(UNTIL, 1 / (rate or RATE))["x"].values[1:].reshape(-1, len(frame))
@@ -110,7 +112,9 @@ def error(x: np.ndarray, exact: np.ndarray) -> float:
 
 def speed() -> None:
     print(f"{'':34}{'seconds':>20}{'':8}{'error of peak':>22}")
-    print(f"{'frame':17}{'method':17}{'shakeloop':>10}{'OpenSees':>10}{'ratio':>8}{'shakeloop':>11}{'OpenSees':>11}")
+    print(
+        f"{'frame':17}{'method':17}{'shakeloop':>10}{'OpenSees':>10}{'ratio':>8}{'shakeloop':>11}{'OpenSees':>11}"
+    )
     for storeys, kind in ((3, Bilinear), (10, Bilinear), (30, Bilinear), (10, BoucWen)):
         frame = tapered(storeys, kind)
         exact = ours(frame, None, None)
@@ -124,13 +128,17 @@ def speed() -> None:
 def agreement() -> None:
     frames = [at_random(seed) for seed in range(12)]
     worst = max(error(ours(frame), theirs(frame, 8 * RATE)[7::8]) for frame in frames)
-    print(f"\n{len(frames)} random frames differ from OpenSees at an eighth of the step by {worst:.1e}.")
+    print(
+        f"\n{len(frames)} random frames differ from OpenSees at an eighth of the step by {worst:.1e}."
+    )
 
 
 if __name__ == "__main__":
     wheel = importlib.util.find_spec("openseespylinux")
     libraries = str(Path(wheel.origin).with_name("lib")) if wheel else ""
     if libraries not in os.environ.get("LD_LIBRARY_PATH", ""):  # the wheel does not find its own
-        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"LD_LIBRARY_PATH": libraries})
+        os.execve(
+            sys.executable, [sys.executable, *sys.argv], os.environ | {"LD_LIBRARY_PATH": libraries}
+        )
     speed()
     agreement()

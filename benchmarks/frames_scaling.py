@@ -37,4 +37,6 @@ if __name__ == "__main__":
         run(1000, options)
         peak = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
-        print(f"{name:22}", *(f"{1e9 * cost / UNTIL / RATE:8.0f}" for cost in costs), f"{peak:18.1f}")
+        print(
+            f"{name:22}", *(f"{1e9 * cost / UNTIL / RATE:8.0f}" for cost in costs), f"{peak:18.1f}"
+        )

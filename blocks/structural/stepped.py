@@ -27,6 +27,7 @@ from shakeloop.solvers.integrators.recurrence import (
     TARGET,
     TARGET_VELOCITY,
     Recurrence,
+    accept,
     run_rows,
 )
 from shakeloop.solvers.kernels import Fields
@@ -140,7 +141,7 @@ def output(self: Fields) -> None:
 def _give_inputs(self: Fields, phase: int) -> None:
     at, forces = self.phases[phase, INPUTS] + len(self.drift), len(self.force)
     for i in range(forces):
-        self.cells[at + i] = self.force[i]
+        self.cells.flat[at + i] = self.force[i]
     for i in range(len(self.ground)):
         self.cells[at + forces + i] = self.ground[i]
     if self.reads_impulse:
@@ -157,14 +158,13 @@ def _integral(self: Fields, i: int) -> float:
 
 
 def _show(self: Fields, phase: int, ended: bool) -> None:
-    dofs, cells, at = len(self.displacement), self.cells, self.phases[phase]
+    dofs, cells, at = len(self.displacement), self.cells.flat, self.phases[phase]
     # Between the ends of steps, the motion is that which was imposed.
     d, v = (self.half, self.half + dofs) if ended else (at[TARGET], at[TARGET_VELOCITY])
     for i in range(dofs):
         self.displacement[i], self.velocity[i] = cells[d + i], cells[v + i]
         self.acceleration[i] = a = cells[(self.half if ended else 0) + 2 * dofs + i]
-        with_ground = dot(self.ground_share, i, self.ground) - dot(self.by_ground, i, self.ground)
-        self.absolute_acceleration[i] = a + with_ground
+        self.absolute_acceleration[i] = a + dot(self.influence, i, self.ground)
 
 
 def _show_targets(self: Fields, phase: int, ended: bool) -> None:
@@ -207,9 +207,7 @@ def update(self: Fields) -> None:
         return
     self.progress[0] = 1
     springs.commit_springs(self)
-    accepted = self.cells[self.half :]
-    for i in range(self.carried):
-        self.cells[i] = accepted[i]
+    accept(self)
     if self.reads_impulse:
         for i in range(len(self.last_inputs)):
             self.last_inputs[i, 0] = self.cells[self.phases[phase, INPUTS] + len(self.drift) + i]

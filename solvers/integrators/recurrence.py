@@ -37,6 +37,13 @@ def run_rows(self: Any, phase: int, cells: Any) -> None:
         values[results[row]] = total
 
 
+def accept(self: Any) -> None:
+    """Make the step that was last tried the start of the next, in a kernel."""
+    cells = self.cells.flat
+    for i in range(self.carried):
+        cells[i] = cells[self.half + i]
+
+
 class Recurrence(Step):
     """The matrices `by_input` turn the inputs into the load, the impulse and the rest of r.
 
