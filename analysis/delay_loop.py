@@ -156,7 +156,7 @@ class Loop:
             return Loop(self.A, self.B[:, :kept], self.C[:kept], self.D[:kept, :kept], self.scale)
         order = _pade_order(reach * delay)
         _check_size(len(self.A) + order * channels)
-        a, b, c, d = (np.kron(np.eye(channels), part) for part in _delay_error(delay, order))
+        a, b, c, d = (np.kron(np.eye(channels), part) for part in delay_error(delay, order))
         n, size = len(self.A), len(self.A) + len(a)
         # Each row below is in terms of: old states, the delay's states, the open channels' errors.
         rows = np.zeros((size + len(self.D), size + kept))
@@ -201,7 +201,7 @@ def _pade_order(phase: float) -> int:
     return order
 
 
-def _delay_error(delay: float, order: int) -> tuple[Array, Array, Array, Array]:
+def delay_error(delay: float, order: int) -> tuple[Array, Array, Array, Array]:
     """Return A, B, C and D of e^(−sτ) − 1 in Padé's form.
 
     The pseudodelay sT stands for tanh(sτ/2). Its continued fraction is a ladder, which stays well

@@ -6,7 +6,9 @@ from shakeloop.blocks.fields import Guard, Input, Output, State, Work
 from shakeloop.blocks.linear_form import Linear
 from shakeloop.blocks.signals import Signal
 from shakeloop.diagrams import Diagram, Log, Result, Simulation, response
+from shakeloop.diagrams.bridges.from_bdsim import from_bdsim
 from shakeloop.diagrams.experiments import benchmark, laboratory, reform
+from shakeloop.diagrams.sweeps import Sweep, Tuning, monte_carlo, sweep, tune
 from shakeloop.errors import (
     DiagramError,
     Interrupted,
@@ -39,17 +41,23 @@ __all__ = [
     "Simulation",
     "SimulationError",
     "State",
+    "Sweep",
+    "Tuning",
     "Work",
     "analysis",
     "benchmark",
     "blocks",
+    "from_bdsim",
     "identification",
     "integrators",
     "laboratory",
+    "monte_carlo",
     "normal",
     "records",
     "reform",
     "response",
     "structures",
+    "sweep",
+    "tune",
     "uniform",
 ]

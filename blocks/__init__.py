@@ -28,6 +28,7 @@ from shakeloop.blocks.nonlinear import (
     Saturation,
 )
 from shakeloop.blocks.pid import PI, PID
+from shakeloop.blocks.python_control import ControlSystem
 from shakeloop.blocks.routing import Demux, Mux, Scope, Switch
 from shakeloop.blocks.safety import *  # noqa: F403
 from shakeloop.blocks.sampling import Converter, FirstOrderHold, Sensor, UnitDelay, ZeroOrderHold
@@ -45,6 +46,7 @@ __all__ = [
     "Backlash",
     "Chirp",
     "Constant",
+    "ControlSystem",
     "Converter",
     "DeadZone",
     "Demux",

@@ -188,6 +188,13 @@ def as_target(target: Any) -> Port:
     return target
 
 
+def through(signal: Signal, *stages: Part) -> Signal:
+    """Return a signal after it has passed through each stage in turn."""
+    for stage in stages:
+        signal = Expression("block", (signal,), stage)
+    return signal
+
+
 def condition(source: Any) -> Signal:
     """Return a signal that is 1 while `source` is above zero, and 0 otherwise."""
     signal = as_signal(source)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any, TypedDict, Unpack
 
+from shakeloop.blocks.signals import Expression
 from shakeloop.diagrams.lowering.analysis import Options
 from shakeloop.diagrams.result import Result
 from shakeloop.diagrams.simulation import Simulation
@@ -81,3 +83,48 @@ class Diagram(Wiring):
         simulation = Simulation(self, options, parameters or {}, progress, stream)
         simulation.feed(**(inputs or {}))
         return simulation
+
+    def linearize(
+        self,
+        inputs: Any,
+        outputs: Any,
+        *,
+        opened: Any = (),
+        at: float = 0.0,
+        step: float | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        pade: int = 6,
+    ) -> Any:
+        """Return the `control.StateSpace` for small changes about the state at time `at` (s).
+
+        Each of `inputs`, `outputs` and `opened` is a signal, an input port or the name of a log, or
+        a list or dict of these. An input is added to its signal, and an output is read before that.
+        An `opened` signal is cut. With sampled blocks on the way, the system is discrete. Delays
+        become Padé's approximation of order `pade`. The diagram's own inputs rest at zero.
+
+        >>> d = sl.Diagram()
+        >>> x = d.add(blocks.Integrator())
+        >>> d.connect(5 * (d.input("wanted") - x), x)
+        >>> d.linearize("wanted", x).poles().real
+        array([-5.])
+        """
+        from shakeloop.diagrams.bridges.linearisation import linearise
+        from shakeloop.diagrams.bridges.points import listed
+
+        probed = copy.copy(self)
+        probed._logs = dict(self._logs)
+        sums = [
+            s for _, s in listed(outputs) if isinstance(s, Expression) and s.operation != "select"
+        ]
+        probed.log(**{f":{k}": signal for k, signal in enumerate(sums)})
+        resting = {name: 0 for name, port in self._inputs.items() if port.default is None}
+        run = probed.start(
+            checks.non_negative("at (s)", at),
+            step or (at / 1000 or 1),
+            solver="dormand-prince",
+            parameters=parameters,
+            inputs=resting,
+            compiled=at > 0,
+        )
+        run.advance(to=at)
+        return linearise(run._plan, inputs, outputs, opened, pade)

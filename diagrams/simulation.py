@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from os import PathLike
 from typing import Any, NoReturn
@@ -17,6 +18,7 @@ from shakeloop.diagrams.lowering.analysis import Analysis, Options
 from shakeloop.diagrams.lowering.changes import Path, Target
 from shakeloop.diagrams.lowering.nodes import Wire
 from shakeloop.diagrams.lowering.plan import Plan
+from shakeloop.diagrams.pacing import pace
 from shakeloop.diagrams.result import Result
 from shakeloop.diagrams.storage.model import describe
 from shakeloop.diagrams.wiring import Wiring
@@ -132,6 +134,45 @@ class Simulation:
         self._run_to(self._timeline.end)
         return self.result()
 
+    def pace(
+        self,
+        interval: float = 0.01,
+        *,
+        speed: float = 1.0,
+        each: Callable[[Simulation], object] | None = None,
+        scope: Sequence[str] = (),
+    ) -> Result:
+        """Run to the end at `speed` times the wall clock, with no promise of hard real time.
+
+        After each `interval` seconds of the run, `each(run)` may read and feed it. The logs named
+        in `scope` are plotted as it goes. `result.reports["pacing"]` has the missed deadlines.
+
+        >>> run = sl.Diagram().start(until=0.05, step=0.01)
+        >>> run.pace().reports["pacing"].frames
+        5
+        """
+        plot = None
+        if scope:
+            from shakeloop.diagrams.live_scope import LiveScope
+
+            if type(self._logs) is not Logs:
+                raise ParameterError("A scope shows logs in memory. Leave out scope or stream.")
+            names = [scope] if isinstance(scope, str) else list(scope)
+            plot = LiveScope(self.result(), names, lambda: self._logs.so_far(copy=False))
+
+        def frame(run: Simulation) -> None:
+            if each:
+                each(run)
+            if plot:
+                plot.refresh(self.time, last=self.finished)
+
+        try:
+            pacing = pace(self, float(self._timeline.until), interval, speed, frame, self._progress)
+        except KeyboardInterrupt:
+            raise self._interrupted() from None
+        result = self.result()
+        return dataclasses.replace(result, reports={**result.reports, "pacing": pacing})
+
     def __getitem__(self, name: str) -> Any:
         """Return the present value of a logged signal: a float, or an array for a vector."""
         logs = self._plan.analysis.netlist.logs
@@ -206,10 +247,13 @@ class Simulation:
                     self._before_outputs = self._plan.memory.cells.copy()
                     self._run_until(pause, UPDATES, pressed, report)
         except KeyboardInterrupt:
-            message = f"Interrupted at t = {self.time:g} s. This exception's .result has the logs."
-            raise Interrupted(message, self._result(reports=False)) from None
+            raise self._interrupted() from None
         finally:
             self._seconds += time.perf_counter() - started
+
+    def _interrupted(self) -> Interrupted:
+        message = f"Interrupted at t = {self.time:g} s. This exception's .result has the logs."
+        return Interrupted(message, self._result(reports=False))
 
     def _run_until(
         self, pause: int, phase: int, pressed: list[bool], report: Callable[[float], object]

@@ -7,9 +7,10 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from shakeloop.blocks.fields import SAME
+from shakeloop.blocks.python_control import ControlSystem, is_system
 from shakeloop.blocks.routing import Select
 from shakeloop.blocks.signals import (
     Part,
@@ -56,6 +57,7 @@ class Wiring(Part):
     def __init__(self) -> None:
         self._placements: dict[str, Placement] = {}
         self._names: dict[Part, str] = {}
+        self._systems: dict[Any, Part] = {}  # the block for each of python-control's
         self._numbers: Counter[str] = Counter()
         self._wires: dict[tuple[Part, str], Source] = {}
         self._inputs: dict[str, Select] = {}
@@ -66,12 +68,14 @@ class Wiring(Part):
     def add(
         self, block: P, name: str | None = None, *, enable: Any = None, trigger: Any = None
     ) -> P:
-        """Add a block, or a diagram as a subsystem, and return it.
+        """Add a block, a python-control system, or a diagram as a subsystem, and return the block.
 
         The name defaults to the class's in snake case: `gain`, then `gain_2`. With `enable` the
         block runs only while that signal is above zero. With `trigger` it runs once each time that
         signal rises above zero. Meanwhile its outputs and states are held.
         """
+        if is_system(system := block):
+            block = cast(P, ControlSystem(system))
         if not isinstance(block, Part):
             advice = "Wrap a function in blocks.Function." if callable(block) else ""
             if isinstance(block, type):
@@ -90,6 +94,8 @@ class Wiring(Part):
         _check_name(name, self._placements, "block")
         self._placements[name] = Placement(block, gates[0], gates[1], users_line())
         self._names[block] = name
+        if system is not block:
+            self._systems[system] = block
         return block
 
     def connect(self, source: Any, *targets: Any) -> None:
@@ -99,8 +105,8 @@ class Wiring(Part):
         """
         if not targets:
             raise DiagramError("connect needs a source and at least one target.")
-        wire = Source(as_signal(source), users_line())
-        ports = [as_target(target) for target in targets]
+        wire = Source(as_signal(self._own(source)), users_line())
+        ports = [as_target(self._own(target)) for target in targets]
         for port in ports:
             if earlier := self._wires.get((port.part, port.name)):
                 raise DiagramError(
@@ -116,7 +122,7 @@ class Wiring(Part):
                 raise DiagramError(
                     f"{name!r} is already logged, at {self._logs[name].line}. Choose another name."
                 )
-            self._logs[name] = Source(as_signal(signal), users_line())
+            self._logs[name] = Source(as_signal(self._own(signal)), users_line())
 
     def input(
         self, name: str, width: int | None = None, *, default: float | None = None, unit: str = ""
@@ -187,6 +193,12 @@ class Wiring(Part):
 
     def __repr__(self) -> str:
         return f"<Diagram of {len(self._placements)} blocks>"
+
+    def _own(self, given: Any) -> Any:
+        """Let a python-control system stand for the block that `add` made of it."""
+        if is_system(given) and given not in self._systems:
+            raise DiagramError(f"The system {given.name!r} was never added. Pass it to add().")
+        return self._systems[given] if is_system(given) else given
 
     def _free_name(self, stem: str, taken: Mapping[str, Any]) -> str:
         while True:

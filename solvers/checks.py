@@ -86,6 +86,16 @@ def matrix(name: str, value: Any, rows: int | None = None, columns: int | None =
     return result
 
 
+def bounds(value: Any) -> Array:
+    """Return `value` as rows of (low, high)."""
+    limits = matrix("bounds", value, columns=2)
+    if (limits[:, 0] >= limits[:, 1]).any():
+        raise ParameterError(
+            f"bounds must be pairs (low, high) with low < high, not {limits.tolist()}."
+        )
+    return limits
+
+
 def choice(name: str, value: Any, options: Iterable[Any]) -> None:
     """Refuse a `value` that is not among the options."""
     options = list(options)

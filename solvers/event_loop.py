@@ -112,6 +112,10 @@ def _step(self: Fields) -> None:
     times[T] = times[START] = status[NOW] / self.base + times[PAST]
 
 
+def run_once(self: Fields) -> None:
+    run(self.program)
+
+
 def move_to_end(self: Fields) -> None:
     """Let the kernels that follow see the time at the end of the step."""
     self.times[T] = self.times[START] + self.times[H]

@@ -39,15 +39,6 @@ def never_as_none(time: float) -> float | None:
     return None if time < 0 else float(time)
 
 
-def checked_bounds(bounds: Any) -> Array:
-    limits = checks.matrix("bounds", bounds, columns=2)
-    if (limits[:, 0] >= limits[:, 1]).any():
-        raise ParameterError(
-            f"bounds must be pairs (low, high) with low < high, not {limits.tolist()}."
-        )
-    return limits
-
-
 class Estimator(Block):
     """A filter for a user's model. A subclass defines `predict`, `correct` and `estimate`.
 
@@ -110,7 +101,7 @@ class Estimator(Block):
     @cached_property
     def limits(self) -> Array:
         """The lowest and highest value of each unknown parameter."""
-        return np.zeros((0, 2)) if self.bounds is None else checked_bounds(self.bounds)
+        return np.zeros((0, 2)) if self.bounds is None else checks.bounds(self.bounds)
 
     @property
     def states(self) -> int:

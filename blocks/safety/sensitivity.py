@@ -13,7 +13,7 @@ import numpy as np
 
 from shakeloop.analysis import psi
 from shakeloop.blocks.base import Block, Setup
-from shakeloop.blocks.estimation.estimator import checked_bounds, never_as_none
+from shakeloop.blocks.estimation.estimator import never_as_none
 from shakeloop.blocks.fields import ANY, Input, Output, State, Work
 from shakeloop.blocks.nonlinear import clamp
 from shakeloop.blocks.parameters import Values
@@ -83,7 +83,7 @@ class SensitivityIndicator(Block):
 
     @cached_property
     def limits(self) -> Array:
-        return checked_bounds(self.bounds)
+        return checks.bounds(self.bounds)
 
     @property
     def unknowns(self) -> int:

@@ -15,7 +15,7 @@ from shakeloop.solvers import checks
 
 CAUSES = ("stability threshold", "force", "stroke", "interface energy")
 SETTLED = 10.0  # time constants in the settling time, which leave 0.05 % of the displacement
-BRAKING = 50.0  # times faster than that, the command gives up its lead on the measurement
+BRAKING = 15.0  # times faster than that, the command gives up its lead on the measurement
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ import numpy as np
 
 from shakeloop.blocks.base import Setup
 from shakeloop.blocks.fields import SAME, Output, State, Work
-from shakeloop.blocks.signals import Signal
-from shakeloop.blocks.transitions.clocks import Receiver, Transition, through
+from shakeloop.blocks.signals import Signal, through
+from shakeloop.blocks.transitions.clocks import Receiver, Transition
 from shakeloop.blocks.transitions.decimation import DELAY, decimator
 from shakeloop.blocks.transitions.prediction import Predictor
 from shakeloop.errors import ParameterError

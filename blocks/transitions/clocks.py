@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from shakeloop.blocks.base import Block, Composite
 from shakeloop.blocks.fields import SAME, Input, Output, State
-from shakeloop.blocks.signals import Expression, Signal
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
 from shakeloop.solvers.clocks import Clock
@@ -23,13 +22,6 @@ class Transition(Composite):
         checks.positive("to_rate", self.to_rate)
         if self.rate is not None:
             raise ParameterError("its rates are from_rate and to_rate. Remove rate.")
-
-
-def through(signal: Signal, *stages: Block) -> Signal:
-    """Return a signal after it has passed through each stage in turn."""
-    for stage in stages:
-        signal = Expression("block", (signal,), stage)
-    return signal
 
 
 class Receiver(Block):

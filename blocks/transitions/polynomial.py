@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from shakeloop.blocks.base import Block
 from shakeloop.blocks.fields import SAME, Input, Output
-from shakeloop.blocks.signals import Signal
-from shakeloop.blocks.transitions.clocks import Receiver, Transition, through
+from shakeloop.blocks.signals import Signal, through
+from shakeloop.blocks.transitions.clocks import Receiver, Transition
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
 

@@ -9,6 +9,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from shakeloop.blocks.linear_form import Linear
 from shakeloop.diagrams.lowering.memory import Key, shape_of
 from shakeloop.diagrams.lowering.nodes import Node, Wire
 from shakeloop.diagrams.lowering.ordering import Evaluation, Loop, upstream
@@ -102,7 +103,7 @@ class _Assembly:
 
     def _form(self, node: Node) -> None:
         if node not in self.forms:
-            linear = None if node.gate or _overrides_linear(node) else node.block.linear(node.setup)
+            linear = None if node.gate else stated_form(node)
             if linear is None:
                 raise _Unsuited(node)
             self.allowance += 20 * len(linear.values)
@@ -162,6 +163,11 @@ class _Assembly:
             -1 - i: _combine((row, c) for row, c in zip(known, weights.tolist(), strict=True) if c)
             for i, weights in enumerate(inverse)
         }
+
+
+def stated_form(node: Node) -> Linear | None:
+    """Return a block's continuous equations as matrices, if it says that they are linear."""
+    return None if _overrides_linear(node) else node.block.linear(node.setup)
 
 
 def _overrides_linear(node: Node) -> bool:

@@ -84,6 +84,15 @@ class Netlist:
             node.only_logged = True
         self.nodes.sort(key=lambda node: node.name)
 
+    def wire_of(self, signal: Signal) -> Wire | None:
+        """Return the input or output that carries a signal, in the diagram or a subsystem."""
+        for scope in self._scopes:
+            if isinstance(signal, Port) and (signal.part, signal.name) in scope.ports:
+                return scope.ports[signal.part, signal.name]
+            if signal in scope.expressions:
+                return scope.expressions[signal]
+        return None
+
     def new_node(self, name: str, block: Block, line: str, label: str = "") -> Node:
         self.nodes.append(Node(name, block, line, label))
         return self.nodes[-1]
@@ -229,6 +238,8 @@ class Netlist:
             made += 1
             block = _OPERATIONS[signal.operation](signal.argument)
             label = f"the {signal.operation!r} of signals"
+            if signal.operation == "block":
+                label = f"block {scope.prefix[:-1]!r}"
             node = self.new_node(f"{stem}:{made}", block, signal.line, label)
             node.sources = {k: wire for k, wire in zip(node.inputs, operands, strict=True) if wire}
             node.gate = scope.gate

@@ -88,6 +88,11 @@ class Plan:
         if self.crossings and earlier.crossings:
             self.crossings.resume(earlier.crossings)
 
+    def equations(self) -> Linked:
+        """Return what sets all outputs and rates from the states, for another program's solver."""
+        program = self._outputs(None) + [self._entry(n, "derivative") for n in self.integrated]
+        return Linked(Call(event_loop.run_once, {"program": Program(program)}))
+
     def _choose_solvers(self) -> tuple[list[groups.LinearGroup], list[Node]]:
         if self.options.solver not in ("auto", "exact"):
             return [], [node for node in self.nodes if node.continuous_states]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib import metadata
 from typing import Any
 
@@ -61,12 +62,9 @@ def to_csv(result: Result, file: File, names: tuple[str, ...]) -> None:
     headings = [f"{name} ({unit})" if unit else name for name, unit in _columns(logs)]
     times, rows = _instants(logs), max(1, _CELLS // len(headings))
     with (
-        replacing(file) as draft,
-        draft.open("w", encoding="utf-8-sig", newline="") as stream,  # Excel needs the mark
+        _spreadsheet(file, ["time (s)", *headings]) as writer,
         progress_bar(len(times), "writing", "rows") as report,
     ):
-        writer = csv.writer(stream)
-        writer.writerow(["time (s)", *map(_as_text, headings)])
         for start in range(0, len(times), rows):
             stretch = times[start : start + rows]
             table = np.column_stack([stretch, _table(logs, stretch)])
@@ -74,6 +72,22 @@ def to_csv(result: Result, file: File, names: tuple[str, ...]) -> None:
             cells[np.isnan(table)] = ""
             writer.writerows(cells.tolist())
             report(len(stretch))
+
+
+def rows_to_csv(headings: Iterable[str], rows: Iterable[Iterable[Any]], file: File) -> None:
+    with _spreadsheet(file, headings) as writer:
+        for row in rows:
+            known = (cell if cell == cell else None for cell in row)  # NaN leaves the cell empty
+            writer.writerow(_as_text(cell) if isinstance(cell, str) else cell for cell in known)
+
+
+@contextmanager
+def _spreadsheet(file: File, headings: Iterable[str]) -> Iterator[Any]:
+    # Excel needs the byte order mark.
+    with replacing(file) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(map(_as_text, headings))
+        yield writer
 
 
 def _as_text(heading: str) -> str:
@@ -105,12 +119,16 @@ def _identifier(name: str, taken: Mapping[str, Any]) -> str:
     return next(option for option in options if option not in taken)
 
 
-def to_pandas(result: Result, names: tuple[str, ...]) -> Any:
+def import_pandas() -> Any:
     try:
         import pandas
     except ImportError:
-        raise ShakeloopError("This needs pandas: pip install 'shakeloop[pandas]'.") from None
-    logs = _chosen(result, names)
+        raise ShakeloopError("This needs pandas: pip install pandas.") from None
+    return pandas
+
+
+def to_pandas(result: Result, names: tuple[str, ...]) -> Any:
+    pandas, logs = import_pandas(), _chosen(result, names)
     times, columns = _instants(logs), list(_columns(logs))
     index = pandas.Index(times, name="time")
     frame = pandas.DataFrame(_table(logs, times), index, [name for name, _ in columns], copy=False)

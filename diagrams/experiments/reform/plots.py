@@ -56,7 +56,7 @@ def _indicators(result: Result, stiffness: Any, rsi: Any, layer: Any, energy: An
         error.time, 1000 * result["boundary_layer"].values, "C2", lw=0.7, label="boundary layer"
     )
     layer.plot(error.time, 1000 * np.abs(error.values), lw=0.5, label="compact error")
-    layer.set(ylabel="threshold (mm)", yscale="log", ylim=(1e-2, None))
+    layer.set(ylabel="threshold (mm)", yscale="log", ylim=(1e-3, None))
     energy.plot(result["energy"].time, result["energy"].values, lw=0.8)
     energy.set(ylabel="interface energy (J)")
     for axes in (stiffness, rsi, layer):

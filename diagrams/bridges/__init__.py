@@ -1,0 +1,1 @@
+"""Bridges to python-control and bdsim. Each of these is imported only when it is used."""

@@ -1,0 +1,116 @@
+"""One run of a sweep, from its case to its figures."""
+
+from __future__ import annotations
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shakeloop.diagrams.diagram import Diagram, RunOptions
+from shakeloop.diagrams.lowering import changes
+from shakeloop.diagrams.result import Result
+from shakeloop.errors import ParameterError, ShakeloopError
+from shakeloop.solvers import checks
+
+MOST_FIGURES = 1000
+Figures = dict[str, float | int | str | None]
+
+
+class Outcome(NamedTuple):
+    figures: Figures
+    error: str = ""
+
+
+def peaks(result: Result) -> dict[str, Any]:
+    return {f"peak {name}": np.abs(log.values).max(axis=0) for name, log in result.items()}
+
+
+def flattened(value: Any, name: str = "") -> Figures:
+    """Return a number, or a dict, dataclass or short vector of them, as named figures."""
+    if dataclasses.is_dataclass(value) and not isinstance(value, type | Result):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+        value = value.item()
+    if value is None or isinstance(value, int | str | Real):
+        return {
+            name or "value": value
+            if value is None or isinstance(value, int | str)
+            else float(value)
+        }
+    if isinstance(value, Mapping) and not isinstance(value, Result):
+        parts = [flattened(item, str(key)) for key, item in value.items()]
+    elif isinstance(value, list | tuple | np.ndarray) and len(value) <= MOST_FIGURES:
+        parts = [flattened(item, f"{name or 'value'}[{k}]") for k, item in enumerate(value)]
+    else:
+        raise ParameterError(
+            f"A run gave a {type(value).__name__} as {name or 'its figures'}. Give numbers, in a "
+            f"dict or in lists of up to {MOST_FIGURES}."
+        )
+    figures = {key: item for part in parts for key, item in part.items()}
+    if len(figures) < sum(map(len, parts)):
+        raise ParameterError("Two of a run's figures have one name. Rename one of them.")
+    return figures
+
+
+@dataclass(frozen=True)
+class Job:
+    """What every run has in common. It is sent to the workers."""
+
+    subject: Diagram | Callable[..., Any]
+    measure: Callable[[Result], Any] | None
+    options: Mapping[str, Any]
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.subject, Diagram) or callable(self.subject)):
+            raise ParameterError(
+                f"Give a Diagram, or a function that makes one, not {self.subject!r:.60}."
+            )
+        if not (self.measure is None or callable(self.measure)):
+            raise ParameterError(f"Give a function of a result, not {self.measure!r:.60}.")
+        for name in self.options:
+            checks.choice(
+                "each option", name, {"until", "step", *RunOptions.__annotations__} - {"stream"}
+            )
+
+    def _split(self, case: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the values for the function, and the rest, which are the seed and parameters."""
+        if isinstance(self.subject, Diagram):
+            return {}, dict(case)
+        taken = inspect.signature(self.subject).parameters
+        own = {k: v for k, v in case.items() if "." not in k and (k != "seed" or k in taken)}
+        return own, {k: v for k, v in case.items() if k == "seed" or k not in own}
+
+    def check(self, case: Mapping[str, Any]) -> None:
+        """Refuse a name that no run could take, and not once for each run."""
+        own, rest = self._split(case)
+        if isinstance(self.subject, Diagram):
+            for name in rest.keys() - {"seed"}:
+                changes.find(self.subject, name)
+            return
+        try:
+            inspect.signature(self.subject).bind(**own)
+        except TypeError as error:
+            raise ParameterError(f"The cases do not fit the function: {error}.") from None
+
+    def __call__(self, case: Mapping[str, Any]) -> Outcome:
+        try:
+            own, rest = self._split(case)
+            made = self.subject if isinstance(self.subject, Diagram) else self.subject(**own)
+            if isinstance(made, Diagram):
+                options: Any = {**self.options, "progress": False}
+                options["seed"] = rest.pop("seed", options.get("seed", 0))
+                options["parameters"] = {**(options.get("parameters") or {}), **rest}
+                made = made.run(**options)
+            elif rest.keys() - {"seed"}:
+                raise ParameterError("To take block.parameter, the function must return a Diagram.")
+            if self.measure or isinstance(made, Result):
+                made = (self.measure or peaks)(made)
+            return Outcome(flattened(made))
+        except Exception as error:  # the user's own code runs here
+            kind = "" if isinstance(error, ShakeloopError) else f"{type(error).__name__}: "
+            return Outcome({}, f"{kind}{error}")

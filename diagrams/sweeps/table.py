@@ -1,0 +1,101 @@
+"""The table that a sweep returns."""
+
+from __future__ import annotations
+
+import html
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shakeloop.diagrams.storage.atomic import File
+from shakeloop.diagrams.sweeps.job import Outcome
+from shakeloop.errors import UnknownName
+from shakeloop.solvers import checks
+
+SHOWN = 20  # rows
+
+
+def _column(values: list[Any]) -> np.ndarray:
+    if any(isinstance(value, str) for value in values):
+        return np.array(values, object)
+    return np.array(values, float if None in values else None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep:
+    """Columns by name, with a row for each run: its case, then its figures, or NaN if it failed."""
+
+    columns: Mapping[str, np.ndarray]
+    errors: list[str]  # each run's reason for failing, or ""
+
+    @classmethod
+    def of(cls, runs: Iterable[tuple[Mapping[str, Any], Outcome]]) -> Sweep:
+        runs = list(runs)
+        given = dict.fromkeys(name for labels, _ in runs for name in labels)
+        columns = {name: _column([labels.get(name) for labels, _ in runs]) for name in given}
+        for name in dict.fromkeys(name for _, outcome in runs for name in outcome.figures):
+            values = _column([outcome.figures.get(name) for _, outcome in runs])
+            columns[f"measured {name}" if name in given else name] = values
+        return cls(columns, [outcome.error for _, outcome in runs])
+
+    @property
+    def failed(self) -> np.ndarray:
+        """Whether each run failed."""
+        return np.array(list(map(bool, self.errors)))
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self.columns:
+            raise UnknownName(
+                f"No column is named {name!r}. {checks.suggestion(name, self.columns)}"
+            )
+        return self.columns[name]
+
+    def __len__(self) -> int:
+        return len(self.errors)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Yield each row as a dict."""
+        columns = self._all()
+        for row in zip(*(column.tolist() for column in columns.values()), strict=True):
+            yield dict(zip(columns, row, strict=True))
+
+    def _all(self) -> dict[str, np.ndarray]:
+        name = "error" if "error" not in self.columns else "error of the run"
+        return {**self.columns, name: np.array(self.errors, object)}
+
+    def _shown(self) -> tuple[list[list[str]], str]:
+        columns = self._all() if self.failed.any() else self.columns
+        cells = [[name, *map(_cell, column[:SHOWN])] for name, column in columns.items()]
+        more = f", the first {SHOWN} shown" if len(self) > SHOWN else ""
+        return cells, f"{len(self):,} runs, {self.failed.sum():,} failed{more}"
+
+    def __repr__(self) -> str:
+        cells, summary = self._shown()
+        padded = ([cell.rjust(max(map(len, column))) for cell in column] for column in cells)
+        return "\n".join([*map("  ".join, zip(*padded, strict=True)), summary])
+
+    def _repr_html_(self) -> str:
+        cells, summary = self._shown()
+        rows = (
+            "".join(f"<{'td' if k else 'th'}>{html.escape(cell)}" for cell in row)
+            for k, row in enumerate(zip(*cells, strict=True))
+        )
+        return f"<table><tr>{'<tr>'.join(rows)}</table><p>{summary}</p>"
+
+    def to_csv(self, file: File) -> None:
+        """Write the table, with a last column for the errors."""
+        from shakeloop.diagrams.storage import exports
+
+        exports.rows_to_csv(self._all(), (row.values() for row in self), file)
+
+    def to_pandas(self) -> Any:
+        """Return the table as a DataFrame, with a last column for the errors."""
+        from shakeloop.diagrams.storage import exports
+
+        return exports.import_pandas().DataFrame(self._all())
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.4g}" if isinstance(value, float) else " ".join(str(value).split())[:80]
