@@ -41,6 +41,13 @@ class Input(_PortField):
 
 
 @dataclass(eq=False)
+class Integral(Input):
+    """An input that, left open, is fed the running integral of the input named `of`."""
+
+    of: str = ""
+
+
+@dataclass(eq=False)
 class Output(_PortField):
     """An output, which is `initial` until it is first computed.
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ import numpy as np
 from shakeloop.analysis.time_step import instability
 from shakeloop.blocks.arithmetic import dot
 from shakeloop.blocks.base import Kernels
-from shakeloop.blocks.fields import Field, Input, Output, State, Work
+from shakeloop.blocks.fields import Field, Input, Integral, Output, State, Work
 from shakeloop.blocks.structural import newton
 from shakeloop.blocks.structural.continuous import ABSORBED, DAMPING, INPUT, forces_at, show_energy
 from shakeloop.errors import ShakeloopWarning
@@ -35,13 +35,6 @@ from shakeloop.solvers.sparse import times
 from shakeloop.structures import spring_kernels as springs
 from shakeloop.structures.equations import Equations
 from shakeloop.structures.spring_set import SpringSet, switches
-
-
-@dataclass(eq=False)
-class Integral(Input):
-    """The running integral of another input. It is NaN if nothing feeds it."""
-
-    integral_of: str = ""
 
 
 def declarations(

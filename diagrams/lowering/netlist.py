@@ -8,10 +8,11 @@ from typing import Any
 
 from shakeloop.blocks import arithmetic, events, routing
 from shakeloop.blocks.base import Block, Composite
-from shakeloop.blocks.fields import ANY, SAME, Input
+from shakeloop.blocks.fields import ANY, SAME, Input, Integral
 from shakeloop.blocks.sampling import ZeroOrderHold
 from shakeloop.blocks.signals import Expression, Part, Port, Signal, as_signal
 from shakeloop.blocks.sources import Constant
+from shakeloop.blocks.state_space import Integrator
 from shakeloop.diagrams.lowering import changes
 from shakeloop.diagrams.lowering.changes import Path, Target
 from shakeloop.diagrams.lowering.nodes import Gate, Node, Wire
@@ -150,6 +151,8 @@ class Netlist:
         for name, placement, member in scope.members:
             for port in placement.part.input_names():
                 self._feed(scope, name, placement, port)
+            if isinstance(member, Node):
+                self._integrate(member)
             member.gate = self._gate(scope, name, placement)
             if isinstance(member, _Scope):
                 for inport in member.inports.values():
@@ -172,6 +175,14 @@ class Netlist:
                 f"Input {port!r} of block {name!r} ({placement.line}) is not connected. "
                 "Connect a signal or a number to it."
             )
+
+    def _integrate(self, node: Node) -> None:
+        for port, kind in node.inputs.items():
+            if isinstance(kind, Integral) and kind.of in node.sources and port not in node.sources:
+                label = f"the integral of {kind.of!r} for {node.label}"
+                integral = self.new_node(f"{node.name}:{port}", Integrator(), node.line, label)
+                integral.sources["u"] = node.sources[kind.of]
+                node.sources[port] = Wire(integral, "y")
 
     def _gate(self, scope: _Scope, name: str, placement: Placement) -> Gate | None:
         gate = scope.gate
