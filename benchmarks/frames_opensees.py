@@ -128,9 +128,7 @@ def speed() -> None:
 def agreement() -> None:
     frames = [at_random(seed) for seed in range(12)]
     worst = max(error(ours(frame), theirs(frame, 8 * RATE)[7::8]) for frame in frames)
-    print(
-        f"\n{len(frames)} random frames differ from OpenSees at an eighth of the step by {worst:.1e}."
-    )
+    print(f"\n{len(frames)} random frames differ from OpenSees at 8 kHz by {worst:.1e}.")
 
 
 if __name__ == "__main__":

@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
+from shakeloop.errors import ParameterError
 from shakeloop.solvers.checks import Array
 
 Matrix = Any
-MOST_DENSE = 24  # degrees of freedom
+MOST_DENSE = 24  # degrees of freedom, up to which plain arrays are chosen
+MOST_DOFS = 5000  # of anything that must be a plain array
 
 
 def assemble(rows: Any, columns: Any, values: Any, shape: tuple[int, int], dofs: int) -> Matrix:
@@ -39,7 +41,14 @@ def diagonal(values: Any, dofs: int) -> Matrix:
 
 
 def dense(matrix: Matrix) -> Array:
-    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+    if isinstance(matrix, np.ndarray):
+        return matrix
+    if min(matrix.shape) > MOST_DOFS:
+        raise ParameterError(
+            f"this needs full matrices, which may have {MOST_DOFS} degrees of freedom and not "
+            f"{min(matrix.shape)}. A taller frame takes dashpots or Rayleigh damping."
+        )
+    return np.asarray(matrix.toarray())
 
 
 def entries(matrix: Matrix) -> tuple[Any, Any, Array]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks, sparse
+from shakeloop.solvers.frozen import Frozen
 from shakeloop.solvers.sparse import Matrix
 from shakeloop.structures.linear import (
     circular_frequency,
@@ -19,8 +20,7 @@ from shakeloop.structures.linear import (
 )
 
 
-@dataclass(frozen=True)
-class Rayleigh:
+class Rayleigh(Frozen):
     """C = a M + b K, with the damping `ratio` (one, or a pair) in two `modes`, counted from 1.
 
     K is the initial stiffness, without devices. With a single mode, a M and b K give half each.
@@ -34,7 +34,7 @@ class Rayleigh:
     _: KW_ONLY
     modes: tuple[int, int] = (1, 2)
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         vars(self)["ratio"] = tuple(damping_ratios(self.ratio, 2).tolist())
         if np.shape(self.modes) != (2,):
             raise ParameterError(f"modes must be a pair, such as (1, 3), not {self.modes!r}.")

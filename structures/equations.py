@@ -96,7 +96,7 @@ def of_storeys(masses: Any, storeys: Any, damping: Any, dashpots: Any) -> Equati
     dofs = checks.whole("The number of storeys", len(masses), 1, MOST_STOREYS)
     laws = listed(storeys)
     springs = SpringSet("storeys", laws * dofs if laws[:1] and laws[0] is storeys else laws)
-    if springs.count != len(laws) and len(laws) > 1:
+    if springs.count != len(springs.given):
         raise ParameterError("a storey has one direction. For two, use blocks.Building.")
     if springs.count != dofs:
         raise ParameterError(f"storeys has {springs.count} values. Give {dofs}, or one for all.")

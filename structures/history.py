@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 from shakeloop.solvers.kernels import Call, Fields, Linked, Method
+from shakeloop.solvers.kernels.interpreter import View
 from shakeloop.solvers.kernels.primitives import abort, new_fault
 from shakeloop.structures import spring_kernels as springs
 from shakeloop.structures.spring_set import SpringSet
@@ -34,15 +36,28 @@ def force_history(law: Any, drift: Any, *, dt: float = 1.0) -> Array:
             f"drift must have a row for each sample and {laws.count} column(s), "
             f"not shape {drift.shape}."
         )
-    names = ("drift", "speed", "last_drift", "last_speed", "control", "spring_force", "failed")
     forces = np.zeros((len(drift), laws.count))
-    fields = laws.fields | {name: np.zeros(laws.count) for name in names}
-    fields |= {"history": drift.reshape(forces.shape), "forces": forces, "t": 0.0}
-    fields |= {"dt": checks.positive("dt", dt), "fail": Method(_fail), "_fault": new_fault()}
+    fields = _fields(laws) | {"history": drift.reshape(forces.shape), "forces": forces}
+    fields["dt"] = checks.positive("dt", dt)
     call = Linked(Call(_follow, fields, "force_history", compiled=None))
     if not call():
         raise ParameterError(f"The law cannot follow this history: {call.failure()[1]}")
     return checks.array("The law's force", forces.reshape(drift.shape))
+
+
+def pushed_states(laws: SpringSet, drift: Array) -> Array:
+    """Return the laws' states after a push from rest to their initial drifts."""
+    fields = _fields(laws) | {"drift": drift}
+    if drift.any():
+        springs.load_after(View(fields), 0.0)
+    return np.asarray(fields["trial"])
+
+
+def _fields(laws: SpringSet) -> dict[str, Any]:
+    names = ("drift", "speed", "last_drift", "last_speed", "control", "spring_force", "failed")
+    fields = {name: copy.copy(value) for name, value in laws.fields.items()}
+    fields |= {name: np.zeros(laws.count) for name in names}
+    return fields | {"t": 0.0, "fail": Method(_fail), "_fault": new_fault()}
 
 
 def _fail(self: Fields, message: str, *values: float) -> None:

@@ -12,8 +12,8 @@ import numpy as np
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks, sparse
 from shakeloop.solvers.checks import Array
+from shakeloop.solvers.sparse import MOST_DOFS
 
-MOST_DOFS = 5000  # the matrices are dense
 _ASYMMETRY = 1e-6  # relative to the largest entry; more than this is no rounding in a printout
 
 

@@ -92,7 +92,7 @@ def state_rates(self: Fields, rates: Any) -> None:
 def load_after(self: Fields, duration: float) -> None:
     """Set the forces after a steady move from the committed drifts, which took `duration`.
 
-    A move of no duration is the one to the initial drifts, and is taken as slow.
+    A move of no duration is the one to the initial drifts, and is taken to last a second.
     """
     _rewind(self)
     if self.evolves:

@@ -48,6 +48,9 @@ class SpringSet:
             self._add(law)
             self.count += checks.whole("A law's directions", law.directions, 1, 2)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SpringSet, ("springs", self.given)  # `fields` holds functions that were made here
+
     def _add(self, law: Spring) -> None:
         first = len(self._laws)
         if not isinstance(law, Combination):

@@ -2,55 +2,20 @@
 
 from __future__ import annotations
 
-import dataclasses
-import inspect
 import math
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar, dataclass_transform
+from typing import Any, ClassVar
 
 import numpy as np
 
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
+from shakeloop.solvers.frozen import Frozen
 
 _PROBE = 1e-9  # m and m/s: small beside any yield drift
 
 
-@dataclass_transform(frozen_default=True)
-class _Frozen:
-    """Makes each subclass a frozen dataclass whose parameters are checked."""
-
-    def __init_subclass__(cls) -> None:
-        dataclass(frozen=True)(cls)
-        initialise = cls.__init__
-
-        def checked(self: Any, *arguments: Any, **keywords: Any) -> None:
-            try:
-                initialise(self, *arguments, **keywords)
-            except TypeError as error:
-                known = ", ".join(field.name for field in dataclasses.fields(self))
-                raise ParameterError(f"{error}. {cls.__name__} takes: {known}.") from None
-            try:
-                _freeze(self)
-                self.check()
-            except ParameterError as error:
-                raise ParameterError(f"{cls.__name__}: {error}") from None
-
-        checked.__signature__ = inspect.signature(initialise)  # type: ignore[attr-defined]
-        cls.__init__ = checked  # type: ignore[method-assign]
-
-
-def _freeze(law: Any) -> None:
-    for field in dataclasses.fields(law):
-        value = getattr(law, field.name)
-        if field.type in (float, "float") and value is not field.default:
-            checks.number(field.name, value)
-        elif isinstance(value, list | np.ndarray):
-            vars(law)[field.name] = tuple(value)
-
-
-class Spring(_Frozen):
+class Spring(Frozen):
     """A law that gives a force (N) from a drift (m), its velocity (m/s) and a state.
 
     A subclass lists its parameters as annotations, says how many `states` it has, all zero at
@@ -81,9 +46,6 @@ class Spring(_Frozen):
     device: ClassVar[bool] = False
     control: ClassVar[float] = 0.0
 
-    def check(self) -> None:
-        """Raise `ParameterError` if the parameters are unfit."""
-
     def force(self, drift: Any, velocity: Any, state: Any) -> Any:
         raise ParameterError(
             f"{type(self).__name__} must define force(self, drift, velocity, state)."
@@ -111,7 +73,13 @@ class Spring(_Frozen):
         return (0.0 if self.device else math.inf), 0.0
 
     def _slope(self, drift: float, velocity: float) -> Any:
-        return (self._probe(drift, velocity) - self._probe(-drift, -velocity)) / (2 * _PROBE)
+        try:
+            return (self._probe(drift, velocity) - self._probe(-drift, -velocity)) / (2 * _PROBE)
+        except (ArithmeticError, AttributeError, IndexError, TypeError) as error:
+            raise ParameterError(
+                f"{type(self).__name__} raised {error!r} when tried near rest. Check its methods, "
+                f"and that it uses no more than its `states`, of which it has {self.states}."
+            ) from error
 
     def _probe(self, drift: float, velocity: float) -> Any:
         rate, name = np.zeros(self.states), f"What {type(self).__name__}.force returns near rest"

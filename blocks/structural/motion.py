@@ -20,6 +20,7 @@ from shakeloop.solvers.clocks import Clock
 from shakeloop.solvers.integrators import Integrator, integrator
 from shakeloop.structures import LinearStructure
 from shakeloop.structures.equations import Equations
+from shakeloop.structures.history import pushed_states
 from shakeloop.structures.spring_set import SpringSet, switches
 
 
@@ -98,7 +99,7 @@ class SecondOrder(Block):
         # What a block lacks as a port it has as plain memory, so that all share their kernels.
         fields: dict[str, Field] = {
             "force": Input(e.loading.shape[1], self.open_force),
-            "ground": Input(e.ground_mass.shape[1], default=0.0) if self.grounded else Work(1),
+            "ground": Input(e.ground_mass.shape[1], default=0.0),
             "displacement": Output(dofs, "m", feedthrough=()),
             "velocity": Output(dofs, "m/s", feedthrough=()),
             "acceleration": Output(dofs, "m/s²"),
@@ -108,7 +109,9 @@ class SecondOrder(Block):
             "x": State(dofs, "initial_displacement"),
             "v": State(dofs, "initial_velocity"),
         }
-        if self.grounded and not self._ground_share.any():
+        if not self.grounded:
+            del fields["ground"]
+        elif not self._ground_share.any():
             fields["absolute_acceleration"] = Output(dofs, "m/s²", feedthrough=("force", *control))
         if self.rate:
             del fields["x"], fields["v"]
@@ -169,6 +172,7 @@ class SecondOrder(Block):
             terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
             fields |= sparse.windows(**terms)
         fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
+        fields |= {} if self.grounded else {"ground": np.zeros(1)}
         fields["initial_stiffness"] = e.springs.stiffness
         if self._is_linear:
             return fields
@@ -176,4 +180,8 @@ class SecondOrder(Block):
         limits = self.collapse_at
         collapses = len(limits) and (np.isfinite(limits).any() or e.springs.can_lose_strength)
         fields |= switches(balances=self.energy_balance, collapses=collapses)
-        return fields | e.springs.fields | {"ground_masses": e.ground_mass}
+        fields |= e.springs.fields | {"ground_masses": e.ground_mass}
+        if not self.rate:  # an integrator's first phase does this itself
+            drift = e.across @ np.full(self.dofs, self.initial_displacement, float)
+            fields["z"] = pushed_states(e.springs, drift)
+        return fields

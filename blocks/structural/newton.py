@@ -18,16 +18,17 @@ from shakeloop.structures.spring_set import switches
 
 TOLERANCE = 1e-7  # on a spring's force, relative to the largest
 LATE_TOLERANCE = 1e-5  # after many iterations, since laws with rates are followed less closely
-MOST_ITERATIONS = 200
+MOST_ITERATIONS = 1000  # with those of the line searches
 QUICK = 0.01  # an error that shrinks by this factor an iteration needs no tangent
-NUDGE = 1e-8  # of a drift, to measure a tangent
-ACCEPTED, DIRECTION, ERROR, SLOPE, DRIFT, SPEED = range(6)  # the rows of `search`
+LEVEL = 0.1  # a line search ends where the energy's slope has fallen to this share
+# The rows of `search`: the line's start and direction, and the last point that was tried.
+GUESS, ERROR, SPEED, DIRECTION, LAST_REMAINDER, LAST_SPEED, SLOPE = range(7)
 
 
 def declarations(dofs: int, count: int) -> dict[str, Field]:
     return {
         "remainder": Work(count),
-        "search": Work((SPEED + 1, count)),
+        "search": Work((SLOPE + 1, count)),
         "tangent": Work(),
         "change": Work(dofs),
     }
@@ -40,13 +41,13 @@ def prepare(equations: Equations, system: Step, method: Integrator) -> dict[str,
         effective, (alpha, beta, gamma) = method.effective_mass(system), method.weights
         spans = sparse.windows(spans=equations.across)["spans"].shape[1]
         width = max(sparse.reach(effective), spans - 1)
-    band = sparse.band(effective, width)
+    band, laws = sparse.band(effective, width), equations.springs
     return {
         **switches(iterates=iterates),
         "effective": band,
         "tangent": band,
         "force_weight": 1.0 + alpha,
-        "drift_weight": float(beta * system.h**2),
+        "slack": -beta * system.h**2 * laws.stiffness - gamma * system.h * laws.damping,
         "speed_weight": float(gamma * system.h),
     }
 
@@ -59,81 +60,77 @@ def load(self: Fields, d: int, v: int, duration: float) -> float:
         self.speed[s] = times(self.spans, self.spans_from, s, velocity)
     if self.fails:
         springs.note_failures(self, duration / self.time_ratio)
-    return _remainders(self, duration)
-
-
-def _remainders(self: Fields, duration: float) -> float:
     springs.load_after(self, duration)
     scale = 0.0
     for s in range(len(self.drift)):
         linear = self.initial_stiffness[s] * self.drift[s] + self.initial_damping[s] * self.speed[s]
         self.remainder[s] = self.spring_force[s] - linear
-        scale = max(scale, abs(self.spring_force[s]) + abs(linear))
+        scale = max(scale, abs(self.spring_force[s]) + 1e-5 * abs(linear))  # for its rounding
     return scale
 
 
 def iterate(self: Fields, phase: int, duration: float) -> None:
-    """Start from the last step's remainders. Use the initial slopes for as long as that is quick.
+    """Start from the last step's remainders, and use the initial slopes while that is quick.
 
-    After that it is Newton's method. A move that raises the error is halved, since a law's
-    corners can otherwise trap the iteration in a cycle.
+    After that it is Newton's method, with each spring's slope from its last two trials. The step
+    minimises an energy, so a search for its lowest point along each line keeps the corners of a
+    law from trapping the iteration in a cycle.
     """
     count, first, search = len(self.drift), self.phases[phase, INPUTS], self.search
-    guess, least, halvings, worst = self.cells[first : first + count], math.inf, 0, 0
+    guess = self.cells[first : first + count]
+    before, error, worst, low, high, part = math.inf, 0.0, 0, 0.0, 1.0, 1.0
     for iteration in range(MOST_ITERATIONS):
         run_rows(self, phase, self.cells)
         scale = load(self, self.half, self.half + len(self.change), duration)
-        error, worst = 0.0, 0
+        error = 0.0
         for s in range(count):
-            search[ERROR, s] = self.remainder[s] - guess[s]
-            error += search[ERROR, s] ** 2
-            worst = s if abs(search[ERROR, s]) > abs(search[ERROR, worst]) else worst
-        tolerance = (TOLERANCE if iteration < 20 else LATE_TOLERANCE) * scale
-        if abs(search[ERROR, worst]) <= tolerance and error < math.inf:
+            if not abs(self.remainder[s] - guess[s]) <= error:
+                error, worst = abs(self.remainder[s] - guess[s]), s
+        if error <= (TOLERANCE if iteration < 50 else LATE_TOLERANCE) * scale < math.inf:
             return
-        if not error < least and halvings < 6:
-            halvings += 1
+        tilt = _note_trial(self, guess, iteration == 0)
+        if high - low > 1e-12 and (tilt > LEVEL or (tilt < -LEVEL and part < 1)):
+            low, high = (low, part) if tilt > 0 else (part, high)
+            part = (low + high) / 2
         else:
             for s in range(count):
-                search[ACCEPTED, s], search[DIRECTION, s] = guess[s], search[ERROR, s]
-            if iteration > 3 or error > QUICK**2 * least:
-                _add_tangent(self, duration)
-            least, halvings = error, 0
+                search[GUESS, s], search[SPEED, s] = guess[s], self.speed[s]
+                search[ERROR, s] = search[DIRECTION, s] = self.remainder[s] - guess[s]
+            if iteration > 3 or error > QUICK * before:
+                _add_tangent(self)
+            before, low, high, part = error, 0.0, 1.0, 1.0
         for s in range(count):
-            guess[s] = search[ACCEPTED, s] + search[DIRECTION, s] / (1 << halvings)
+            guess[s] = search[GUESS, s] + part * search[DIRECTION, s]
     self.fail(
         "the iteration did not converge at storey (or spring) {}, whose force is out by {:.3g} N. "
         "Raise the rate, smooth its law, or use an explicit method. The error's .result has the "
         "response so far.",
         worst + 1,
-        abs(search[ERROR, worst]),
+        error,
     )
 
 
-def _measure_slopes(self: Fields, duration: float) -> None:
-    """Find how each remainder changes with acceleration across the spring, by a nudge onward.
-
-    Odd and even springs take turns, which parts the two directions of one law.
-    """
-    search, move = self.search, self.drift_weight + self.speed_weight * duration
-    for s in range(len(self.drift)):
-        search[DRIFT, s], search[SPEED, s] = self.drift[s], self.speed[s]
-    for turn in range(2):
-        for s in range(turn, len(self.drift), 2):
-            size = NUDGE * (abs(self.drift[s]) + abs(self.speed[s]) * duration) + 1e-16
-            search[SLOPE, s] = math.copysign(size / move, self.drift[s] - self.last_drift[s])
-            self.drift[s] += self.drift_weight * search[SLOPE, s]
-            self.speed[s] += self.speed_weight * search[SLOPE, s]
-        _remainders(self, duration)
-        for s in range(turn, len(self.drift), 2):
-            before = search[ACCEPTED, s] + search[ERROR, s]
-            search[SLOPE, s] = (self.remainder[s] - before) / search[SLOPE, s]
-            self.drift[s], self.speed[s] = search[DRIFT, s], search[SPEED, s]
+def _note_trial(self: Fields, guess: Any, first: bool) -> float:
+    """Update the slopes, and return the energy's slope along the line over that at its start."""
+    search, now, start = self.search, 0.0, 0.0
+    for s in range(len(guess)):
+        speed, remainder = self.speed[s], self.remainder[s]
+        if first:
+            search[SLOPE, s] = 0.0
+        else:
+            now += (speed - search[SPEED, s]) * (remainder - guess[s])
+            start += (speed - search[SPEED, s]) * search[ERROR, s]
+            gain = speed - search[LAST_SPEED, s]
+            if abs(gain) > 1e-12 * abs(speed):
+                slope = self.speed_weight * (remainder - search[LAST_REMAINDER, s]) / gain
+                # A spring that softens counts as slack, so that every line leads downhill.
+                search[SLOPE, s] = max(slope, self.slack[s])
+        search[LAST_SPEED, s], search[LAST_REMAINDER, s] = speed, remainder
+    return now / abs(start) if start else 0.0
 
 
-def _add_tangent(self: Fields, duration: float) -> None:
+def _add_tangent(self: Fields) -> None:
     """Turn the direction of search into Newton's."""
-    _measure_slopes(self, duration)
     search, spans, width = self.search, self.spans, self.tangent.shape[1] >> 1
     for i in range(len(self.change)):
         self.change[i] = 0.0

@@ -49,7 +49,7 @@ def declarations(
     }
     fields["displacement"] = Output(dofs, "m", feedthrough=known)
     for name, width in (("force", forces), ("ground", components)):
-        wired = method.reads_impulse and isinstance(fields[name], Input)
+        wired = method.reads_impulse and isinstance(fields.get(name), Input)
         wired &= name == "ground" or e.specimen is None
         unknown = Integral(width, math.nan, name) if wired else Work(width, math.nan)
         fields[f"{name}_integral"] = unknown

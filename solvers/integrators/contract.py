@@ -6,11 +6,11 @@ compiled engine, and the analysis of stability evaluates it, so the two cannot d
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
+from shakeloop.solvers.frozen import Frozen
 from shakeloop.solvers.sparse import Matrix
 
 Vector = Any  # a linear form: a row for each degree of freedom, and a column for each unknown
@@ -58,8 +58,7 @@ class Step:
         return array
 
 
-@dataclass(frozen=True)
-class Integrator:
+class Integrator(Frozen):
     """A method for the equations of motion."""
 
     name: ClassVar[str]

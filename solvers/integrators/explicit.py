@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
 
 from shakeloop.solvers import checks
 from shakeloop.solvers.integrators.contract import End, Integrator, Step, Vector, within
@@ -20,7 +20,6 @@ def _balance(s: Step, r: Vector, gamma: float = 0.5) -> tuple[Vector, Vector]:
     return coasting + gamma * s.h * a, a
 
 
-@dataclass(frozen=True)
 class CentralDifference(Integrator):
     """d+ = d + h v + h² a / 2, with the velocity (d+ − d) / h imposed. It is stable to ω h = 2.
 
@@ -36,7 +35,6 @@ class CentralDifference(Integrator):
         return d, *_balance(s, r), r
 
 
-@dataclass(frozen=True)
 class NewmarkExplicit(Integrator):
     """As central difference, but imposing the velocity v + h a, which suits dampers better.
 
@@ -52,12 +50,12 @@ class NewmarkExplicit(Integrator):
         return d, *_balance(s, r), r
 
 
-@dataclass(frozen=True, kw_only=True)
 class _Filtered(Integrator):
+    _: KW_ONLY
     coefficients: tuple[float, ...] = (0.05,)
     explicit = True
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         values = checks.vector("coefficients", self.coefficients)
         checks.non_negative("Each of coefficients", values.min())
         vars(self)["coefficients"] = tuple(values.tolist())
@@ -101,22 +99,23 @@ class GammaFunction(_Filtered):
         return d, v + h / 2 * change + h * extra @ change, s.start.a + change, r
 
 
-@dataclass(frozen=True, kw_only=True)
 class Chang(Integrator):
     """D (d+ − d) = (M + γ h C) h v + (M / 2 − (β − γ / 2) h C) h² a, D = M + γ h C + β h² K.
 
-    With γ = ½ it is stable at any step while the tangent stiffness is at most 4 β K.
+    With γ = ½ it is stable at any step while the tangent stiffness is at most 4 β K, or K if the
+    structure has damping.
 
     >>> sl.analysis.stability_limit(sl.integrators.Chang(beta=0.5), stiffness_ratio=2)
     inf
     """
 
+    _: KW_ONLY
     beta: float = 0.5
     gamma: float = 0.5
     name = "chang"
     explicit = True
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         checks.non_negative("beta", self.beta)
         within("gamma", self.gamma, 0.5, 1)
 
@@ -132,7 +131,6 @@ class Chang(Integrator):
         return d, end, a, r + s.C0 @ (end - v)
 
 
-@dataclass(frozen=True)
 class IntegralNewmark(Integrator):
     """Explicit Newmark for the equation integrated once: M Δv + C Δd + h (r + r+) / 2 = ∫ f dt.
 
@@ -156,9 +154,10 @@ class IntegralNewmark(Integrator):
         return d, v, s.solve(s.M, s.load - r - s.C @ v), r
 
 
-@dataclass(frozen=True)
 class ChenRicles(Integrator):
     """v+ = v + h b and d+ = d + h v+, where (M + h C / 2 + h² K / 4) b = M a.
+
+    Its velocity is half a step old, so it has second order only if the acceleration starts at 0.
 
     >>> sl.analysis.stability_limit("chen-ricles")
     inf
@@ -174,7 +173,6 @@ class ChenRicles(Integrator):
         return d, v, s.solve(s.M, s.load - r - s.C @ v), r
 
 
-@dataclass(frozen=True, kw_only=True)
 class KRAlpha(Integrator):
     """The explicit form of generalised-α, whose spectral radius tends to `rho` as ω h grows.
 
@@ -183,11 +181,12 @@ class KRAlpha(Integrator):
     0.5
     """
 
+    _: KW_ONLY
     rho: float = 0.75
     name = "kr-alpha"
     explicit = True
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         within("rho", self.rho, 0, 1)
 
     def advance(self, s: Step) -> End:

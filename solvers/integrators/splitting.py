@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class Implicit(Integrator):
         alpha = getattr(self, "alpha", 0.0)
         return alpha, (1 - alpha) ** 2 / 4, 0.5 - alpha
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         within("alpha", getattr(self, "alpha", 0.0), -1 / 3, 0)
 
     def predicted(self, s: Step) -> tuple[Vector, Vector]:
@@ -46,7 +47,6 @@ class Implicit(Integrator):
         return self.corrected(s, *s.measure(*self.predicted(s)), s.load)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Newmark(Implicit):
     """d+ = d + h v + h² ((½ − β) a + β a+) and v+ = v + h ((1 − γ) a + γ a+), solved by Newton.
 
@@ -54,12 +54,13 @@ class Newmark(Implicit):
     3.464
     """
 
+    _: KW_ONLY
     beta: float = 0.25
     gamma: float = 0.5
     name = "newmark"
     iterates = True
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         within("beta", self.beta, 0, 1)
         within("gamma", self.gamma, 0.5, 1.5)
 
@@ -68,7 +69,6 @@ class Newmark(Implicit):
         return 0.0, self.beta, self.gamma
 
 
-@dataclass(frozen=True, kw_only=True)
 class HHT(Implicit):
     """M a+ = (1 + α) (f − C v − r)+ − α (f − C v − r), solved by Newton. α is from −1/3 to 0.
 
@@ -76,12 +76,12 @@ class HHT(Implicit):
     0.818
     """
 
+    _: KW_ONLY
     alpha: float = -0.1
     name = "hht"
     iterates = True
 
 
-@dataclass(frozen=True, kw_only=True)
 class OperatorSplitting(Implicit):
     """Imposes Newmark's predictor, and corrects the measured force by the initial slopes.
 
@@ -91,11 +91,11 @@ class OperatorSplitting(Implicit):
     inf
     """
 
+    _: KW_ONLY
     alpha: float = 0.0
     name = "operator-splitting"
 
 
-@dataclass(frozen=True)
 class RealTimeSplitting(Implicit):
     """Operator splitting that imposes the velocity of a ramp from one predictor to the next.
 
@@ -111,7 +111,6 @@ class RealTimeSplitting(Implicit):
         return self.corrected(s, d, v, r + s.C0 @ (v - imposed), s.load)
 
 
-@dataclass(frozen=True, kw_only=True)
 class FixedIterations(Implicit):
     """`HHT` in a fixed count of `iterations` with K, each of which moves the specimen onward.
 
@@ -121,12 +120,13 @@ class FixedIterations(Implicit):
     inf
     """
 
+    _: KW_ONLY
     alpha: float = 0.0
     iterations: int = 10
     name = "hht-fixed-iterations"
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def check(self) -> None:
+        super().check()
         checks.whole("iterations", self.iterations, 1, 100)
 
     @property
@@ -147,7 +147,6 @@ class FixedIterations(Implicit):
         return end
 
 
-@dataclass(frozen=True)
 class StateSpaceSplitting(Integrator):
     """The exact step of the linear part, with r − K d as a load that is held for the predictor.
 
@@ -189,4 +188,10 @@ def _exact_step(s: Step) -> list[list[Matrix]]:
     ]
     parts = [np.split(row, 4, -1) for row in np.split(expm(np.block(rows)), 4, -2)[:2]]
     scale = s.h**2 * per_mass
-    return [[s.matrix(m) for m in (d, v, f @ scale, df @ scale)] for d, v, f, df in parts]
+    steps = [(d, v, f @ scale, df @ scale) for d, v, f, df in parts]
+    return [[s.matrix(_without_rounding(matrix)) for matrix in row] for row in steps]
+
+
+def _without_rounding(matrix: Any) -> Any:
+    """Drop what is too small to count. One step reaches only a few storeys, so a band is left."""
+    return matrix * (np.abs(matrix) > 1e-18 * np.abs(matrix).max((-2, -1), keepdims=True))

@@ -71,7 +71,7 @@ def cyclic_protocol(
     sizes = positive_each("amplitudes", checks.vector("amplitudes", amplitudes), "m")
     checks.whole("cycles", cycles, 1, MOST_CYCLES // len(sizes))
     cycle = np.pad(np.array(PATTERNS[pattern], float), ((0, 1), (0, 0)))
-    cycle[:, 1:] *= checks.positive("aspect", aspect)
+    cycle[:, 1:] *= checks.non_negative("aspect", aspect)
     corners = np.kron(np.repeat(sizes, cycles)[:, None], cycle)
     return _at_speed(np.pad(corners, ((1, 0), (0, 0))), speed)
 
