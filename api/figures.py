@@ -26,12 +26,16 @@ def finish(figure: Figure, file: File) -> Figure:
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
+    save(figure, file)
+    return figure
+
+
+def save(figure: Figure, file: File, dpi: float = 130) -> None:
     if file is not None:
         try:
-            figure.savefig(file, dpi=130)
+            figure.savefig(file, dpi=dpi)
         except (OSError, ValueError) as error:
             raise ShakeloopError(f"The plot cannot be saved as {file}: {error}") from None
-    return figure
 
 
 def literal(text: str) -> str:

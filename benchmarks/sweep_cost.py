@@ -1,4 +1,4 @@
-"""Times a sweep of perturbed benchmark runs against its bare simulations, on one core and on two."""
+"""Times a sweep of perturbed benchmark runs against its bare simulations, on one core and all."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def main() -> None:
         print(
             f"{name}: {seconds[-1]:.1f} s, {seconds[0] / seconds[-1]:.2f} times as fast as one; "
             f"{seconds[-1] / table['bare'].sum():.2f} times the bare simulations; a worker holds "
-            f"{table['MB'][runs // 10]:.0f} MB after a tenth and {table['MB'][-1]:.0f} MB at the end",
+            f"{table['MB'][runs // 10]:.0f} MB early on and {table['MB'][-1]:.0f} MB at the end",
             flush=True,
         )
 

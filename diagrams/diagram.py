@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from shakeloop.blocks.signals import Expression
 from shakeloop.diagrams.lowering.analysis import Options
@@ -13,6 +12,11 @@ from shakeloop.diagrams.result import Result
 from shakeloop.diagrams.simulation import Simulation
 from shakeloop.diagrams.wiring import Wiring
 from shakeloop.solvers import checks
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from shakeloop.figures import File
 
 
 class RunOptions(TypedDict, total=False):
@@ -84,6 +88,25 @@ class Diagram(Wiring):
         simulation.feed(**(inputs or {}))
         return simulation
 
+    def draw(
+        self, file: File = None, *, opened: bool | str | Iterable[str] = False, logs: bool = False
+    ) -> Figure:
+        """Draw the block diagram. A `file` may end in .svg, .png or .pdf.
+
+        `opened` names the subsystems whose insides are shown, or is True for all. Logs are shown
+        where a block leads nowhere else, or with `logs` everywhere.
+
+        >>> figure = sl.benchmark.diagram().draw("benchmark.svg", opened="controller")
+        """
+        from shakeloop.diagrams.drawing.painting import draw
+
+        return draw(self, file, opened, logs)
+
+    def _repr_svg_(self) -> str | None:
+        from shakeloop.diagrams.drawing.painting import as_svg
+
+        return as_svg(self)
+
     def linearize(
         self,
         inputs: Any,
@@ -111,8 +134,7 @@ class Diagram(Wiring):
         from shakeloop.diagrams.bridges.linearisation import linearise
         from shakeloop.diagrams.bridges.points import listed
 
-        probed = copy.copy(self)
-        probed._logs = dict(self._logs)
+        probed = self._snapshot()
         sums = [
             s for _, s in listed(outputs) if isinstance(s, Expression) and s.operation != "select"
         ]

@@ -1,4 +1,4 @@
-"""Plots of logs against time."""
+"""Plots of logs: against time, against each other, and as spectra."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from shakeloop.errors import ParameterError
 from shakeloop.figures import File, finish, legend_above, literal, new_figure
 
 if TYPE_CHECKING:
-    from shakeloop.diagrams.result import Result
+    from shakeloop.diagrams.result import Log, Result
 
 MOST_PANELS = 24
 MOST_IN_LEGEND = 12
@@ -46,4 +46,46 @@ def plot_logs(result: Result, panels: list[list[str]], file: File) -> Figure:
         for time in [time for times in result.events.values() for time in times][:100]:
             axes.axvline(time, color="0.5", linewidth=0.7, linestyle=":")
     column[-1].set_xlabel("time (s)")
+    return finish(figure, file)
+
+
+def _with_unit(name: str, log: Log) -> str:
+    return literal(f"{name} ({log.unit})" if log.unit else name)
+
+
+def plot_hysteresis(result: Result, displacement: str, force: str, file: File) -> Figure:
+    x, f = result[displacement], result[force]
+    if x.values.shape[1:] != f.values.shape[1:]:
+        raise ParameterError(f"{displacement!r} and {force!r} must be logs of one width.")
+    figure = new_figure(file, 6, 4.5)
+    axes, times = figure.subplots(), min(x.time, f.time, key=len)
+    for k, pair in enumerate(
+        zip(*(log.values.reshape(len(log), -1).T for log in (x, f)), strict=True)
+    ):
+        at_times = [np.interp(times, log.time, own) for log, own in zip((x, f), pair, strict=True)]
+        axes.plot(*at_times, linewidth=0.6, label=f"[{k}]")
+    if 1 < len(axes.lines) <= MOST_IN_LEGEND:
+        legend_above(axes)
+    axes.locator_params(axis="x", nbins=6)
+    axes.set(xlabel=_with_unit(displacement, x), ylabel=_with_unit(force, f))
+    return finish(figure, file)
+
+
+def has_spectrum(log: Log) -> bool:
+    return len(log) >= 64 and 0 < np.ptp(log.values, axis=0).max() < 1e100
+
+
+def plot_spectra(result: Result, names: list[str], file: File) -> Figure:
+    """Plot Welch's estimate of each log's amplitude spectral density."""
+    from scipy.signal import welch
+
+    rows = (len(names) + 1) // 2
+    figure = new_figure(file, 9, 0.4 + 2.4 * rows)
+    for k, name in enumerate(names):
+        log, axes = result[name], figure.add_subplot(rows, min(len(names), 2), k + 1)
+        rate = 1 / (log.time[1] - log.time[0])
+        frequencies, power = welch(log.values, rate, nperseg=len(log) // 4, axis=0)
+        axes.loglog(frequencies[1:], np.sqrt(power[1:]), linewidth=0.7)
+        axes.set_title(literal(name), fontsize="medium")
+        axes.set(xlabel="frequency (Hz)", ylabel=literal(f"{log.unit or '1'} / √Hz"))
     return finish(figure, file)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from os import PathLike
 
     from matplotlib.figure import Figure
+
+    from shakeloop.diagrams.animation import Animation
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,15 @@ class Log:
         return f"<Log of shape {self.values.shape}{f' in {self.unit}' if self.unit else ''}>"
 
 
+class Appraisal(NamedTuple):
+    """What a ready-made experiment adds to the report of its result."""
+
+    title: str
+    add_to: Callable[[Result, Any], None]
+    hysteresis: tuple[str, str]
+    floors: str
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result(Mapping[str, Log]):
     """The logs by name, and how the run went."""
@@ -51,6 +62,7 @@ class Result(Mapping[str, Log]):
     stopped: str | None = None  # the `when` that stopped the run
     reports: Mapping[str, Any] = field(default_factory=dict)  # what blocks' `finish` returned
     run_seconds: float = 0.0  # spent simulating, without checking the diagram or compiling
+    _diagram: Any = field(default=None, repr=False)  # as it was run, for the report to draw
 
     __eq__ = object.__eq__  # Mapping's would compare arrays
     __hash__ = object.__hash__
@@ -61,6 +73,9 @@ class Result(Mapping[str, Log]):
                 f"Nothing is logged as {name!r}. {checks.suggestion(name, self.logs)}"
             )
         return self.logs[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_diagram": None}  # which may hold a lambda
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.logs)
@@ -81,6 +96,55 @@ class Result(Mapping[str, Log]):
         return plot_logs(
             self, [[n] if isinstance(n, str) else list(n) for n in names or self], file
         )
+
+    def report(
+        self,
+        file: str | PathLike[str],
+        *,
+        title: str = "",
+        criteria: Mapping[str, Any] | None = None,
+        hysteresis: tuple[str, str] | None = None,
+        floors: str | None = None,
+    ) -> None:
+        """Write one self-contained HTML page, with the diagram, plots and parameters.
+
+        `criteria` are figures of your own. `hysteresis` names the logs of a displacement and a
+        force to plot against it, and `floors` that of a frame to animate. The benchmark and
+        REFORM add theirs unasked.
+
+        >>> sl.benchmark.diagram().run(until=8).report("benchmark.html")
+        """
+        from shakeloop.diagrams.reporting import page_of
+        from shakeloop.diagrams.storage.atomic import write_text
+
+        write_text(file, page_of(self, title, criteria, hysteresis, floors).html())
+
+    def animate(
+        self,
+        floors: str,
+        *,
+        start: float = 0.0,
+        end: float | None = None,
+        speed: float = 1.0,
+        file: str | PathLike[str] | None = None,
+    ) -> Animation:
+        """Show a frame swaying, from the log of its `floors`' displacements, lowest first.
+
+        It plays in a notebook, and a `file` may end in .svg or .gif.
+
+        >>> sway = sl.benchmark.diagram().run(until=8).animate("reference", start=7, file="a.svg")
+        """
+        from shakeloop.diagrams.animation import Animation
+
+        animation = Animation(self[floors], start, end, speed)
+        if file is not None:
+            animation.save(file)
+        return animation
+
+    def _repr_html_(self) -> str:
+        from shakeloop.diagrams.reporting import summary_of
+
+        return summary_of(self).fragment()
 
     def save(self, file: str | PathLike[str]) -> None:
         """Write the whole result as one HDF5 file. An older file stays until the new is whole.

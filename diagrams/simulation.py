@@ -67,7 +67,7 @@ class Simulation:
         progress: bool | None,
         stream: str | PathLike[str] | None = None,
     ) -> None:
-        self._diagram = diagram
+        self._diagram = diagram = diagram._snapshot()
         self._options = options
         self._progress = progress
         self._given = dict(parameters)
@@ -385,6 +385,7 @@ class Simulation:
             stopped=self._stopped,
             reports=self._ask("finish") if reports else {},
             run_seconds=self._seconds,
+            _diagram=self._diagram,
         )
 
 

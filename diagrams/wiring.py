@@ -64,6 +64,7 @@ class Wiring(Part):
         self._outputs: dict[str, Source] = {}
         self._logs: dict[str, Source] = {}
         self._actions: dict[str, Action] = {}
+        self._appraisal: Any = None  # an experiment's function that adds its criteria to a report
 
     def add(
         self, block: P, name: str | None = None, *, enable: Any = None, trigger: Any = None
@@ -193,6 +194,12 @@ class Wiring(Part):
 
     def __repr__(self) -> str:
         return f"<Diagram of {len(self._placements)} blocks>"
+
+    def _snapshot(self) -> Self:
+        """Return a diagram of the same blocks, which later wiring leaves as it is."""
+        twin = copy.copy(self)
+        vars(twin).update({name: copy.copy(held) for name, held in vars(self).items()})
+        return twin
 
     def _own(self, given: Any) -> Any:
         """Let a python-control system stand for the block that `add` made of it."""

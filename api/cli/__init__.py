@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from shakeloop.cli.common import with_report
 from shakeloop.errors import ShakeloopError
 
 _COMMANDS = ("benchmark", "stability", "reform", "identify", "record")
@@ -25,7 +26,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        return getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return with_report(getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

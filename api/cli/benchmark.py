@@ -49,7 +49,7 @@ def benchmark(
     criteria = experiment.evaluate(result)
 
     figures = dataclasses.asdict(criteria) | {"within_capacity": criteria.within_capacity}
-    title = f"Case {case}, {controller} controller, {motion.name} × {scale:g}"
+    title = f"Benchmark case {case}, {controller} controller, {motion.name} × {scale:g}"
     common.show_run(result, figures, f"{title}\n\n{criteria}", as_json)
     common.save_plot(
         lambda file: experiment.plot(result, file), f"benchmark-case-{case}.png", plots, as_json

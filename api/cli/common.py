@@ -5,17 +5,22 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from shakeloop.diagrams import Result
+from shakeloop.diagrams.storage.atomic import write_text
 from shakeloop.errors import ShakeloopError
 from shakeloop.records import reading, stock, units
 from shakeloop.records.channels import listing
 from shakeloop.records.record import Record
 from shakeloop.solvers import checks
+
+if TYPE_CHECKING:
+    from shakeloop.pages import Page
 
 PLOTS = Path("shakeloop-plots")
 
@@ -27,7 +32,7 @@ seed_option = click.option("--seed", type=int, default=0, show_default=True, hel
 plots_option = click.option(
     "--plots",
     type=click.Path(file_okay=False, path_type=Path),
-    help=f"The folder for plots.  [default: {PLOTS}; with --json, none are made]",
+    help=f"The folder for plots.  [default: {PLOTS}; with --json or --report, none]",
 )
 
 _FILE_OPTIONS: dict[str, dict[str, Any]] = {
@@ -46,6 +51,37 @@ _FILE_OPTIONS: dict[str, dict[str, Any]] = {
     "sensitivity": {"type": float, "help": "The file's volts or counts for each of --units."},
     "inventory": {"type": click.Path(path_type=Path), "help": "StationXML for miniSEED or SAC."},
 }
+
+
+@dataclass
+class _Report:
+    page: Page
+    whole: bool = False  # whether it already has the command's plots
+
+
+def _report() -> _Report | None:
+    return click.get_current_context().meta.get(__name__)
+
+
+def with_report(command: click.Command) -> click.Command:
+    """Return the command with --report, which gathers all that it shows and plots in one page."""
+
+    def reporting(report: Path | None, **arguments: Any) -> None:
+        context = click.get_current_context()
+        if report:
+            from shakeloop.pages import Page
+
+            context.meta[__name__] = _Report(Page(f"shakeloop {command.name}"))
+        assert command.callback
+        command.callback(**arguments)
+        if report:
+            write_text(report, context.meta[__name__].page.html())
+            click.echo(f"Saved {report}", err=arguments["as_json"])
+
+    kind = click.Path(dir_okay=False, path_type=Path)
+    option = click.Option(["--report"], type=kind, help="Write one self-contained HTML page.")
+    parameters = [*command.params, option]
+    return click.Command(command.name, callback=reporting, params=parameters, help=command.help)
 
 
 def file_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -105,17 +141,29 @@ def show_run(result: Result, figures: Mapping[str, Any], text: str, as_json: boo
     """Print the answer of a simulation, and what it took."""
     cost = {"steps": result.steps, "run_seconds": result.run_seconds}
     line = f"{result.steps:,} steps, {result.end_time:g} s simulated in {result.run_seconds:.3f} s."
-    show({**figures, **cost}, f"{text}\n{line}", as_json)
+    click.echo(_json({**figures, **cost}) if as_json else f"{text}\n{line}")
+    if report := _report():
+        from shakeloop.diagrams.reporting import page_of
+
+        report.page, report.whole = page_of(result, text.partition("\n")[0]), True
 
 
 def show(figures: Mapping[str, Any], text: str, as_json: bool) -> None:
     """Print a command's answer in the form that was asked for."""
-    click.echo(json.dumps(figures, allow_nan=False) if as_json else text)
+    click.echo(_json(figures) if as_json else text)
+    if report := _report():
+        report.page.listing("Result", text)
+
+
+def _json(figures: Mapping[str, Any]) -> str:
+    return json.dumps(figures, allow_nan=False)
 
 
 def save_plot(draw: Callable[[Path], Any], name: str, folder: Path | None, as_json: bool) -> None:
     """Have `draw` save a plot in the folder for plots, and say where it is."""
-    if as_json and folder is None:
+    if (report := _report()) and not report.whole:
+        report.page.figure(Path(name).stem.replace("-", " "), draw)
+    if (as_json or report) and folder is None:
         return
     file = (folder or PLOTS) / name
     try:

@@ -43,13 +43,11 @@ def record(
     about = {"quantity": first.quantity, "units": first.units, "source": first.source}
     text = f"{first.source}: {first.quantity}\n\n{_table(rows, first.units)}"
     common.show(rows[0] | about | {"channels": rows}, text, as_json)
-    if as_json and plots is None:
-        return
     shown = joined([channel for channel in channels if channel.dt == first.dt])
     common.save_plot(shown.plot, f"{file.name}.png", plots, as_json)
     if shown.quantity == "acceleration":
-        spectrum = shown.spectrum(damping=damping)
-        common.save_plot(spectrum.plot, f"{file.name}-spectra.png", plots, as_json)
+        name = f"{file.name}-spectra.png"
+        common.save_plot(lambda to: shown.spectrum(damping=damping).plot(to), name, plots, as_json)
 
 
 def _figures(channel: Record) -> dict[str, Any]:

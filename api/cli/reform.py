@@ -57,6 +57,6 @@ def reform(
     outcome = experiment.evaluate(result)
     figures = dataclasses.asdict(outcome)
     figures = figures.pop("criteria") | figures | {"stopped": outcome.stopped}
-    common.show_run(result, figures, f"Study {study}, case {case}\n\n{outcome}", as_json)
+    common.show_run(result, figures, f"REFORM study {study}, case {case}\n\n{outcome}", as_json)
     name = f"reform-study-{study}-case-{case}.png"
     common.save_plot(lambda file: experiment.plot(result, file), name, plots, as_json)

@@ -49,3 +49,8 @@ def replacing(file: File) -> Iterator[Path]:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def write_text(file: File, text: str) -> None:
+    with replacing(file) as draft:
+        draft.write_text(text, "utf-8", "replace")

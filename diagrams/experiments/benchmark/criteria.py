@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from shakeloop.figures import File
+    from shakeloop.pages import Page
 
 MOST_LAG = 49  # samples
 MEANINGS = {
@@ -132,3 +133,17 @@ def plot(result: Result, file: File = None) -> Figure:
     for name in "fz":
         legend_above(panels[name])
     return finish(figure, file)
+
+
+def add_criteria(criteria: Criteria, page: Page) -> None:
+    rows = [
+        (name, f"{getattr(criteria, name):.4g}", "ms" if name == "J1" else "%", meaning)
+        for name, meaning in MEANINGS.items()
+    ]
+    page.table("Criteria", ("criterion", "value", "unit", "meaning"), rows)
+    page.text("", str(criteria).partition("\n\n")[2])
+
+
+def appraise(result: Result, page: Page) -> None:
+    add_criteria(evaluate(result), page)
+    page.figure("Against the reference, and tracking", lambda file: plot(result, file))

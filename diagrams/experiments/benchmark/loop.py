@@ -9,7 +9,9 @@ from shakeloop import blocks
 from shakeloop.diagrams.diagram import Diagram
 from shakeloop.diagrams.experiments.benchmark import problem
 from shakeloop.diagrams.experiments.benchmark.controllers import add_controller
+from shakeloop.diagrams.experiments.benchmark.criteria import appraise
 from shakeloop.diagrams.experiments.benchmark.problem import RATE, Plant
+from shakeloop.diagrams.result import Appraisal
 from shakeloop.records import Record
 
 
@@ -62,4 +64,5 @@ def diagram(
 
     d.log(reference=reference.displacement, numerical=numerical.displacement, measured=measured)
     d.log(command=command.with_unit("m"), force=actuator.force)
+    d._appraisal = Appraisal("The RTHS benchmark", appraise, ("measured", "force"), "numerical")
     return d

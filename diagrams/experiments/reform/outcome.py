@@ -9,12 +9,14 @@ import numpy as np
 
 from shakeloop.analysis import cumulative_error
 from shakeloop.diagrams.experiments import benchmark
+from shakeloop.diagrams.experiments.benchmark.criteria import add_criteria
 from shakeloop.diagrams.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from shakeloop.figures import File
+    from shakeloop.pages import Page
 
 
 @dataclass(frozen=True)
@@ -96,3 +98,11 @@ def plot(result: Result, file: File = None) -> Figure:
     from shakeloop.diagrams.experiments.reform.plots import plot_study
 
     return plot_study(result, file)
+
+
+def appraise(result: Result, page: Page) -> None:
+    outcome = evaluate(result)
+    add_criteria(outcome.criteria, page)
+    page.text("", str(outcome).removeprefix(f"{outcome.criteria}\n"))
+    page.figure("Against the reference", lambda file: plot(result, file))
+    page.figure("Tracking", lambda file: benchmark.plot(result, file))

@@ -15,6 +15,8 @@ from shakeloop.diagrams.experiments import benchmark
 from shakeloop.diagrams.experiments.benchmark import problem, tunings
 from shakeloop.diagrams.experiments.benchmark.problem import RATE, Plant
 from shakeloop.diagrams.experiments.reform import subsystems
+from shakeloop.diagrams.experiments.reform.outcome import appraise
+from shakeloop.diagrams.result import Appraisal
 from shakeloop.errors import ParameterError
 from shakeloop.records import Record
 from shakeloop.solvers import checks
@@ -48,10 +50,13 @@ def diagram(
         plant = dataclasses.replace(plant, law=failing)
     if study == 3:
         quake = blocks.GroundMotion(record or problem.padded_el_centro(), scale)
-        return _with_reform(problem.partition(case, plant), quake, plant, force_delay, particles)
-    if force_delay:
+        d = _with_reform(problem.partition(case, plant), quake, plant, force_delay, particles)
+    elif force_delay:
         raise ParameterError("force_delay tries the emergency stop, which only study 3 has.")
-    return benchmark.diagram(case, "sample", record, scale=scale, plant=plant)
+    else:
+        d = benchmark.diagram(case, "sample", record, scale=scale, plant=plant)
+    d._appraisal = Appraisal(f"REFORM, study {study}", appraise, ("measured", "force"), "numerical")
+    return d
 
 
 def _with_reform(
