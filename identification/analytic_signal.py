@@ -83,4 +83,8 @@ def fit_decay(signal: Complex, rate: float, faded: float, start: int = 0) -> tup
     line = np.polyfit(lags, logarithm, 1)
     scatter = np.std(logarithm - np.polyval(line, lags))
     pole = line[0]
-    return abs(pole) / (2 * math.pi), float(np.clip(-pole.real / abs(pole), 1e-4, 0.9)), scatter
+    return (
+        abs(pole) / (2 * math.pi),
+        float(np.clip(-pole.real / abs(pole), 1e-4, 0.9)),
+        float(scatter),
+    )

@@ -45,7 +45,7 @@ def band_fit(
     only there. Close modes are fitted together. The bands lie around rough `frequencies` in Hz,
     by default those that `ssi` finds.
 
-    >>> frame = blocks.ShearFrame([2, 1], [800, 400], damping=0.02)
+    >>> frame = blocks.ShearFrame([2, 1], [900, 400], damping=0.02)
     >>> x = sl.response(frame, [0, 0], blocks.Noise(1, rate=50), port="displacement", until=900)
     >>> sl.identification.band_fit(x.values[:, 0], rate=50).damping.round(2)
     array([0.02, 0.02])

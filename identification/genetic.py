@@ -122,8 +122,9 @@ def evolve(
     if hasattr(algorithm, "x0"):
         algorithm.x0 = np.clip(centre, lower, upper)
     elif hasattr(algorithm, "initialization"):
+        size = getattr(algorithm, "pop_size", None) or getattr(algorithm, "n_sample_points", 20)
         random = np.random.default_rng(seed)
-        first = random.uniform(lower, upper, (algorithm.pop_size or search.population, len(centre)))
+        first = random.uniform(lower, upper, (size, len(centre)))
         first[:, len(modal) : -1] = random.normal(shapes, _JITTER, (len(first), len(shapes)))
         first[0] = centre
         algorithm.initialization.sampling = np.clip(first, lower, upper)

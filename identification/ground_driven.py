@@ -23,8 +23,9 @@ from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 
 MOST_FLOORS = 20
+NO_MASSES = "TAGA needs the masses, one in kg for each channel. Without masses, use ssi."
 _BRIEF_SEARCH = Search(generations=60, stall=20)  # the refinement does the rest, and far faster
-_MEANINGS = {name: (name,) for name in QUANTITIES} | {"acceleration": QUANTITIES[2:]}
+MEANINGS = {name: (name,) for name in QUANTITIES} | {"acceleration": QUANTITIES[2:]}
 _OF_UNIT = {"m": "displacement", "m/s": "velocity", "m/s²": "acceleration"}
 
 
@@ -48,17 +49,17 @@ def taga(
     method, which ends with the genetic `search`. That is centred on `start`, by default TD-ASM's
     modes; SSI's make it SSI + GA. Any of pymoo's for one objective may be the `algorithm`.
 
-    >>> frame = blocks.ShearFrame([2, 1], [800, 400], damping=0.05)
+    >>> frame = blocks.ShearFrame([2, 1], [900, 400], damping=0.05)
     >>> x = sl.response(frame, [0, 0], blocks.Noise(1, rate=50), port="displacement", until=900)
     >>> modes = sl.identification.taga(x, masses=[2, 1])
     >>> modes.frequencies.round(1), modes.damping.round(2)
-    (array([2.3, 4.5]), array([0.05, 0.05]))
+    (array([2.3, 4.6]), array([0.05, 0.05]))
     """
     measurements = measure(data, rate)
     masses = _checked(measurements, masses, start)
     checks.whole("seed", seed, 0, 2**32 - 1)
     if quantity is not None:
-        checks.choice("quantity", quantity, _MEANINGS)
+        checks.choice("quantity", quantity, MEANINGS)
     search = search or (_BRIEF_SEARCH if refine else Search())
     check_search(search, algorithm)
     peaks = resonances(measurements)
@@ -68,7 +69,7 @@ def taga(
     fitter = GroundFitter(slow, start or decompose(slow, masses), masses, 1 / measurements.rate)
 
     best = _fitting_quantity(
-        fitter, _MEANINGS.get(quantity or _OF_UNIT.get(slow.unit, ""), QUANTITIES)
+        fitter, MEANINGS.get(quantity or _OF_UNIT.get(slow.unit, ""), QUANTITIES)
     )
     guess = replace(fitter.first, quantity=best.quantity)
     evolved, fitness = evolve(fitter.lines(guess), guess, search, algorithm, seed, slow.progress)
@@ -100,9 +101,7 @@ def taga(
 
 def _checked(measurements: Measurements, masses: Any, start: Any) -> Array:
     if masses is None:
-        raise ParameterError(
-            "TAGA needs the masses, one in kg for each channel. Without masses, use ssi."
-        )
+        raise ParameterError(NO_MASSES)
     if (floors := measurements.channels) > MOST_FLOORS:
         raise ParameterError(f"TAGA takes up to {MOST_FLOORS} channels, not {floors}. Use ssi.")
     if start is not None and not isinstance(start, Modes):

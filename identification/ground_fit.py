@@ -39,7 +39,7 @@ class GroundFitter:
             Estimate(QUANTITIES[0], masses, m.frequencies, m.damping, m.shapes, step=step)
             for m in sources
         ]
-        self.seen = sources[0] if len(sources) > 1 else None  # by SSI, which assumes no model
+        self.seen = sources[0] if len(sources) > 1 else None  # by SSI, which assumes no input
         self.guide, self.first = estimates[0], estimates[-1]
         self.spectra = self._welch(self.guide)
         starts = [start for given in estimates for start in (given, as_shear_frame(given))]

@@ -135,7 +135,10 @@ def refine(
 ) -> tuple[Estimate, Fit]:
     """Return the most likely estimate near `start`, and its fit."""
     model = GroundModel(spectra, start, free_masses)
-    fit = Fit(spectra, model, np.zeros(model.size)).improved(steps)
+    fit = Fit(spectra, model, np.zeros(model.size))
+    if start.aliasing.any() and not math.isfinite(fit.cost):  # they were fitted to other lines
+        return refine(spectra, replace(start, aliasing=np.zeros(KINDS)), steps, free_masses)
+    fit = fit.improved(steps)
     return model.estimate(fit.parameters), fit
 
 

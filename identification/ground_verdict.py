@@ -10,13 +10,14 @@ import numpy as np
 from shakeloop.identification.ground_fit import GroundFitter
 from shakeloop.identification.ground_model import QUANTITIES, Estimate, implied_masses, refine
 from shakeloop.identification.likelihood import Fit
-from shakeloop.identification.modes import listed
+from shakeloop.identification.modes import Modes, listed
+from shakeloop.identification.spectra import Spectra
 from shakeloop.solvers.checks import Array
 
 MISFIT = 0.12
 DECISIVE = 20  # a gain in log-likelihood that chance does not give
 _WRONG_MASS = 0.02
-_TONE = 5e-4  # less damping than a structure has
+_TONE, _FILTER = 5e-4, 0.13  # damping ratios that are more likely a machine's and a filter's
 
 
 def objections(best: Estimate, fit: Fit, fitter: GroundFitter) -> list[str]:
@@ -27,13 +28,13 @@ def objections(best: Estimate, fit: Fit, fitter: GroundFitter) -> list[str]:
             f"The masses do not fit the data, which suggest {suggested} kg for the same total. "
             "Check the masses and their order against the channels, or use ssi."
         ]
-    seen = 0 if fitter.seen is None else np.count_nonzero(fitter.seen.damping > _TONE)
     if fit.misfit < MISFIT:
+        others = _beyond(fit.spectra, best.frequencies, fitter.seen)
         warning = (
-            f"The data hold {seen} modes, and TAGA fits one for each channel, {len(best.masses)}. "
-            "So S0 and the structure are not to be trusted. Use ssi or band_fit."
+            f"The data hold more modes than channels, as at {others} Hz, and TAGA fits one for "
+            "each channel. So S0 and the structure are not to be trusted. Use ssi or band_fit."
         )
-        return [warning] if seen > len(best.masses) else []
+        return [warning] if others else []
     untried = [name for name in QUANTITIES if name not in fitter.tried]
     for other, its in fitter.best_of_each(untried)[:1] if untried else ():
         if its.misfit < MISFIT:
@@ -44,6 +45,15 @@ def objections(best: Estimate, fit: Fit, fitter: GroundFitter) -> list[str]:
         "usual causes are an input that is coloured or acts on the floors, more modes than "
         "channels, non-classical damping, and a sensor that is miscalibrated, reversed or doubled."
     ]
+
+
+def _beyond(fitted: Spectra, found: Array, seen: Modes | None) -> str:
+    """List the frequencies of modes outside the fitted band, where no misfit could show them."""
+    low, high = fitted.frequencies[0], max(fitted.frequencies[-1], 1.2 * found.max())
+    modes = () if seen is None else zip(seen.frequencies, seen.damping, strict=True)
+    return ", ".join(
+        f"{f:.3g}" for f, zeta in modes if _TONE < zeta < _FILTER and not low < f < high
+    )
 
 
 def _other_masses(best: Estimate, fit: Fit, fitter: GroundFitter) -> Array | None:

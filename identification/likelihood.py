@@ -104,6 +104,8 @@ class Fit:
     @cached_property
     def misfit(self) -> float:
         """The spectra's relative error, as a root mean square, that scatter cannot explain."""
+        if not math.isfinite(self.cost):
+            return math.inf
         averages = self.spectra.averages
         starts = group_starts(averages / max(_POOLED, averages.sum() / 40))
         pooled = np.add.reduceat(averages, starts)

@@ -100,8 +100,8 @@ def measure(data: Any, rate: float | None) -> Measurements:
     tables = [_table(part, label) for part, label in zip(parts, labels, strict=True)]
     if len(widths := {len(table) for table in tables}) > 1:
         raise RecordError(f"The records must have the same channels, but have {sorted(widths)}.")
-    numbered = (f"channel {k + 1}" for k in range(len(tables[0])))
-    names = list(getattr(parts[0], "channels", ()) or numbered)
+    given = getattr(parts[0], "channels", ()) or map(str, range(1, len(tables[0]) + 1))
+    names = [f"channel {name}" if name.isdigit() else name for name in given]
     for table, label in zip(tables, labels, strict=True):
         for channel, name in zip(table, names, strict=True):
             _check_channel(channel, name + label, rate)

@@ -29,18 +29,21 @@ if TYPE_CHECKING:
     from shakeloop.figures import File
     from shakeloop.identification.stabilisation import Poles
 
+_LEAST_DAMPING = 2e-4
+_NO_FIT = 0.5  # a misfit at which the frequencies mean nothing
+
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Modes:
     """Identified modes, lowest first. A standard deviation is NaN where the method gives none.
 
     Read `warnings` before the numbers: they say where the data do not bear the method out.
-    `blocks.Structure.of(modes)` is the identified structure as a block.
+    `blocks.Structure.of(modes.structure)` is the identified structure as a block.
 
     >>> modes = sl.identification.Modes(
     ...     frequencies=[1 / np.pi], damping=[0.05], complex_shapes=[[1]], masses=[10]
     ... )
-    >>> modes.K, modes.C
+    >>> modes.structure.K, modes.structure.C
     (array([[40.]]), array([[2.]]))
     """
 
@@ -141,11 +144,6 @@ class Modes:
         C, K = (momenta * modal @ momenta.T for modal in (2 * self.damping * omega, omega**2))
         return LinearStructure(masses, C, K)
 
-    M = property(lambda self: self.structure.M, doc="The mass matrix, in kg.")
-    C = property(lambda self: self.structure.C, doc="The damping matrix, in N s/m.")
-    K = property(lambda self: self.structure.K, doc="The stiffness matrix, in N/m.")
-    ground_mass = property(lambda self: self.structure.ground_mass, doc="M ι, in kg.")
-
     def _masses(self, wanted: str) -> Array:
         if self.masses is None:
             raise ParameterError(f"{wanted} needs the masses. Give masses= to the method.")
@@ -191,11 +189,22 @@ def reported(modes: Modes, measurements: Measurements, masses: Array | None) -> 
     """Add what the records themselves have to say, and warn the caller of the method."""
     check_length(measurements, modes.frequencies[-1])
     silent = [] if modes._spectra is None else silent_channels(modes._spectra, measurements)
-    found = (*silent, *modes.warnings, *doubts(measurements, modes.frequencies[0]))
+    lowest = modes.frequencies[0] if (modes.misfit or 0) < _NO_FIT else math.inf
+    found = (*silent, *modes.warnings, *_tones(modes, measurements), *doubts(measurements, lowest))
     for warning in () if measurements.quiet else found:
         warnings.warn(warning, ShakeloopWarning, stacklevel=3)
     labels: dict[str, Any] = {"channels": measurements.names, "unit": measurements.unit}
     return replace(modes, warnings=found, masses=masses, **labels)
+
+
+def _tones(modes: Modes, measurements: Measurements) -> list[str]:
+    decays = 2 * math.pi * modes.frequencies * modes.damping * measurements.duration
+    undamped = (decays < 1) | (modes.damping < _LEAST_DAMPING)
+    warning = (
+        f"No damping can be measured for {listed(undamped)}: it is the steady tone of a machine or "
+        "the mains, or the record is too short to show its decay."
+    )
+    return [warning] if undamped.any() else []
 
 
 def side_by_side(modes: Sequence[dict[str, Any]]) -> dict[str, Any]:

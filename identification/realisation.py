@@ -48,8 +48,8 @@ class Realisation:
         self._left, self._values, right = np.linalg.svd(self._weighted(mean / fading))
         self._right = right.T
         # The largest canonical correlation that chance gives between two white signals.
-        self._scatter = min(2.2 * math.sqrt(len(loading) / measurements.samples), 0.7)
-        self.rank = np.count_nonzero(self._values > self._scatter)
+        self._scatter = min(2.2 * math.sqrt(len(loading) / measurements.samples), 0.6)
+        self.rank = int(np.sum(self._values > self._scatter))
 
     def _weighted(self, correlations: Array) -> Array:
         return self._future @ _assembled(correlations[self._lags]) @ self._past

@@ -29,7 +29,7 @@ def pooled(method: Callable[[Measurements], Modes], measurements: Measurements) 
         return method(measurements)
     rows = [row[None] / row.std() for record in measurements.records for row in record]
     modes = method(replace(measurements, records=rows, names=["all"]))
-    segment = segment_for(measurements, modes.frequencies, modes.damping)
+    segment = segment_for(measurements, modes.frequencies, np.nan_to_num(modes.damping, nan=0.01))
     repeats = math.sqrt(measurements.channels)  # the channels of a set-up tell the same story
     return replace(
         modes,

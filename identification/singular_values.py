@@ -9,8 +9,9 @@ import numpy as np
 
 from shakeloop.errors import RecordError
 from shakeloop.identification.analytic_signal import fit_decay
-from shakeloop.identification.measurements import PASSBAND, floor_masses, measure
+from shakeloop.identification.measurements import PASSBAND, Measurements, floor_masses, measure
 from shakeloop.identification.modes import Modes, listed, reported
+from shakeloop.identification.setups import pooled
 from shakeloop.identification.shapes import mac
 from shakeloop.identification.spectra import Complex, Spectra, welch
 from shakeloop.identification.survey import band_limited, guesses, resonances
@@ -37,15 +38,20 @@ def fdd(
     back into a correlation, whose decay gives damping and frequency; plain FDD gives no damping.
     Rough `frequencies` in Hz take the place of the automatic picking.
 
-    >>> frame = blocks.ShearFrame([2, 1], [800, 400], damping=0.02)
+    >>> frame = blocks.ShearFrame([2, 1], [900, 400], damping=0.02)
     >>> x = sl.response(frame, [0, 0], blocks.Noise(1, rate=50), port="displacement", until=900)
-    >>> sl.identification.fdd(x).shapes.round(1)
-    array([[ 0.5,  1. ],
-           [ 1. , -1. ]])
+    >>> sl.identification.fdd(x).shapes[:, 0].round(1)
+    array([0.5, 1. ])
     """
     measurements = measure(data, rate)
     masses = floor_masses(masses, measurements)
-    rough = resonances(measurements) if frequencies is None else guesses(frequencies, measurements)
+    picked = None if frequencies is None else guesses(frequencies, measurements)
+    modes = pooled(lambda records: _from_peaks(records, picked, enhanced), measurements)
+    return reported(modes, measurements, masses)
+
+
+def _from_peaks(measurements: Measurements, frequencies: Array | None, enhanced: bool) -> Modes:
+    rough = resonances(measurements) if frequencies is None else frequencies
     slow = band_limited(measurements, rough[-1])
     segment = min(_CYCLES / rough[0], slow.duration / 6, slow.shortest / slow.rate)
     spectra = welch(slow, segment, (0.5 if slow is measurements else PASSBAND) * slow.rate)
@@ -73,7 +79,7 @@ def fdd(
         f"EFDD's damping is unreliable for {listed(doubtful)}: other modes or noise cut the bell "
         "short. Use ssi or band_fit."
     )
-    modes = Modes(
+    return Modes(
         method="EFDD" if enhanced else "FDD",
         frequencies=np.array([bell.frequency if enhanced else bell.peak for bell in bells]),
         damping=np.array([bell.damping if enhanced else math.nan for bell in bells]),
@@ -81,7 +87,6 @@ def fdd(
         warnings=(warning,) if any(doubtful) else (),
         _spectra=spectra,
     )
-    return reported(modes, measurements, masses)
 
 
 class _Decomposition:

@@ -24,7 +24,7 @@ SPLIT = "part of another mode"
 REASONS = (KEPT, UNSTABLE, RARE, WEAK, UNCERTAIN, IMPLAUSIBLE, SPLIT)
 
 MOST_DAMPING = 0.2
-_LEAST_STRENGTH = 1.2
+_LEAST_STRENGTH = 1.35
 _LEAST_SHARE = 0.3  # of the orders, at which a mode must be stable
 
 
@@ -55,28 +55,38 @@ class Poles:
         return np.array([values[self.modes == k].std(axis=0) for k in range(self.modes.max() + 1)])
 
 
-def distances(poles: Complex, shapes: Complex, others: Complex, their_shapes: Complex) -> Array:
+def distances(
+    poles: Complex, shapes: Complex, others: Complex, their_shapes: Complex, duration: float
+) -> Array:
     """Return how unlike each pair of poles is, where 1 is the most for one mode."""
-    reach = [0.3 * np.abs(p.real) + 0.002 * np.abs(p) for p in (poles, others)]
+    # The last term is about the standard deviation that `duration` seconds leave in a pole.
+    reach = [
+        0.3 * abs(p.real) + 0.002 * abs(p) + abs(p.real / duration) ** 0.5 for p in (poles, others)
+    ]
     apart = np.abs(poles[:, None] - others) / np.minimum.outer(*reach)
     return apart + (1 - mac(shapes, their_shapes)) / 0.1
 
 
 class Stabilisation:
-    """The poles of successive orders that lie between `low` and `high` Hz, and their clusters."""
+    """The poles of successive orders that lie in a `band` in Hz, and their clusters."""
 
     def __init__(
-        self, orders: Sequence[int], solutions: Sequence[Solution], low: float, high: float
+        self,
+        orders: Sequence[int],
+        solutions: Sequence[Solution],
+        band: tuple[float, float],
+        duration: float,
     ) -> None:
+        (low, high), self.duration = band, duration
         poles = np.concatenate([solution.poles for solution in solutions])
         inside = (np.abs(poles) > 2 * math.pi * low) & (np.abs(poles) <= 2 * math.pi * high)
         self.poles = poles[inside]
         self.shapes = np.hstack([solution.shapes for solution in solutions])[:, inside]
         self.orders = np.repeat(orders, [len(solution.poles) for solution in solutions])[inside]
-        self._least = max(3, _LEAST_SHARE * len(orders))
+        self._solved = len(orders)
 
         moves = [
-            distances(now.poles, now.shapes, last.poles, last.shapes).min(axis=1, initial=2) > 1
+            distances(now.poles, now.shapes, last.poles, last.shapes, duration).min(1, initial=2)
             for last, now in zip([solutions[1], *solutions], solutions, strict=False)
         ]
         strength = np.concatenate([solution.strength for solution in solutions])[inside]
@@ -85,27 +95,34 @@ class Stabilisation:
             [
                 (damping < -1e-4) | (damping > MOST_DAMPING),  # a steady tone scatters about 0
                 strength < _LEAST_STRENGTH,
-                np.concatenate(moves)[inside],
+                np.concatenate(moves)[inside] > 1,
             ],
             [IMPLAUSIBLE, WEAK, UNSTABLE],
             RARE,
         )
 
-    def clusters(self) -> list[NDArray[np.intp]]:
-        """Return the indices of the poles of each mode, the most central first."""
+    def clusters(self, rank: int) -> list[NDArray[np.intp]]:
+        """Return the indices of the poles of each mode, the most central first.
+
+        A mode shows by about the order `rank`, which holds all that stands out from the scatter.
+        """
         from scipy.cluster.hierarchy import fcluster, linkage
 
         stable = np.flatnonzero(self.reasons == RARE)
-        if len(stable) < self._least:
+        least = max(3, min(0.4 * self._solved, 5), _LEAST_SHARE * min(self._solved, rank + 4))
+        if len(stable) < least:
             return []
         each = self.poles[stable], self.shapes[:, stable]
-        apart = np.maximum(distances(*each, *each), 0)
+        apart = np.maximum(distances(*each, *each, self.duration), 0)
         labels = fcluster(linkage(apart[np.triu_indices(len(stable), 1)], "average"), 2, "distance")
         found = []
         for label in np.unique(labels):
             members = np.flatnonzero(labels == label)
-            if len(np.unique(self.orders[stable[members]])) >= self._least:
-                found.append(stable[members[apart[np.ix_(members, members)].sum(0).argsort()]])
+            orders = np.unique(self.orders[stable[members]])
+            if len(orders) >= least and orders[0] <= 1.3 * rank + 6:
+                too_low = self.orders[stable[members]] < rank  # such a model is biased
+                central = np.lexsort([apart[np.ix_(members, members[~too_low])].sum(1), too_low])
+                found.append(stable[members[central]])
         # At high orders one mode may split in two. The half that the lower orders lack goes.
         kept: list[NDArray[np.intp]] = []
         for members in sorted(found, key=len, reverse=True):

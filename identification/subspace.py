@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from shakeloop.errors import RecordError
-from shakeloop.identification.measurements import PASSBAND, Measurements, floor_masses, measure
+from shakeloop.identification.measurements import Measurements, floor_masses, measure
 from shakeloop.identification.modes import Modes, reported, side_by_side
 from shakeloop.identification.realisation import Realisation
 from shakeloop.identification.setups import pooled
@@ -26,6 +26,7 @@ _COMPONENTS = 24  # principal components, to which more channels are reduced
 _LARGEST_MATRIX = 480
 _FEWEST_ROWS = 20
 _PERIODS = 1.5  # of the lowest mode, that past and future should each span
+_CLEAR_OF_FILTER = 0.35  # of the rate
 _MOST_FREQUENCY_STD = 0.04
 
 
@@ -43,10 +44,10 @@ def ssi(
     cluster of poles that stay put as the order grows and stand out from the scatter. Modes are
     sought up to `highest` Hz. The `masses` (kg) serve only for FRFs and the structure.
 
-    >>> frame = blocks.ShearFrame([2, 1], [800, 400], damping=0.02)
+    >>> frame = blocks.ShearFrame([2, 1], [900, 400], damping=0.02)
     >>> x = sl.response(frame, [0, 0], blocks.Noise(1, rate=50), port="displacement", until=600)
     >>> sl.identification.ssi(x.values[:, 0], rate=50).frequencies.round(1)
-    array([2.3, 4.5])
+    array([2.3, 4.6])
     """
     measurements = measure(data, rate)
     masses = floor_masses(masses, measurements)
@@ -63,16 +64,21 @@ def stable_modes(
     slow = band_limited(measurements, highest or peaks[-1])
     to_components, to_channels = slow.whitening(_COMPONENTS)
     room = order or max(6 * len(peaks), 40)
-    top = min(highest or math.inf, (0.48 if slow is measurements else PASSBAND) * slow.rate)
+    # An anti-alias filter has poles too, so a mode near the top of the band must show a peak.
+    top = min(
+        max(_CLEAR_OF_FILTER * slow.rate, 1.1 * peaks[-1]), 0.48 * slow.rate, highest or math.inf
+    )
 
     diagrams: list[Stabilisation] = []
     found: list[tuple[dict[str, Any], Any]] = []
     for part, rows, low, high in _ranges(slow.mixed(to_components), peaks[0], top, room):
         model = Realisation(part, rows)
-        most = order or int(np.clip(2 * model.rank, 30, 120))
+        most = order or int(np.clip(2 * model.rank + 12, 24, 120))
         orders = range(2, min(most, (rows - 1) * part.channels * 2 // 3) + 1, 2)
-        diagram = Stabilisation(orders, [model.solve(n) for n in orders], low, high)
-        clusters = diagram.clusters()
+        diagram = Stabilisation(
+            orders, [model.solve(n) for n in orders], (low, high), part.duration
+        )
+        clusters = diagram.clusters(model.rank)
         with progress_bar(len(clusters), "SSI", "modes", measurements.progress) as advance:
             for members in clusters:
                 mode = _with_deviations(model, diagram, members[0], to_channels)
@@ -91,7 +97,7 @@ def stable_modes(
     columns = side_by_side([mode for mode, _ in found])
     segment = segment_for(slow, columns["frequencies"], columns["damping"])
     poles = _poles(diagrams, [members for _, members in found])
-    return Modes(method="SSI", poles=poles, _spectra=welch(slow, segment, top), **columns)
+    return Modes(method="SSI", poles=poles, _spectra=welch(slow, segment, 1.1 * top), **columns)
 
 
 def _ranges(
@@ -101,7 +107,7 @@ def _ranges(
     channels = measurements.channels
     while True:
         wanted = max(_PERIODS * measurements.rate / lowest, _FEWEST_ROWS, 2 * order / channels)
-        room = min(measurements.shortest / 12, measurements.samples / (15 * channels))
+        room = min(measurements.shortest / 12, measurements.samples / (25 * channels))
         rows = int(max(min(wanted, _LARGEST_MATRIX / channels, room), 8))
         low = measurements.rate / rows
         slower = band_limited(measurements, low) if lowest < low / 2 else measurements
@@ -119,7 +125,7 @@ def _with_deviations(
     poles, shapes = [], []
     for other in model.perturbed(diagram.orders[central]):
         if len(other.poles):
-            nearest = distances(pole, shape, other.poles, other.shapes).argmin()
+            nearest = distances(pole, shape, other.poles, other.shapes, diagram.duration).argmin()
             poles.append(other.poles[nearest])
             shapes.append(other.shapes[:, nearest])
     shape = to_channels @ shape

@@ -1,3 +1,5 @@
 """Identification during a run."""
 
-__all__: list[str] = []
+from shakeloop.blocks.identifiers.modal import Identifier, MovingIdentifier
+
+__all__ = ["Identifier", "MovingIdentifier"]
