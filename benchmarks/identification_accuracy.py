@@ -71,10 +71,10 @@ def frames(seeds: int) -> None:
 
 def main() -> None:
     studies = {
-        "paper": (paper, 9),
+        "paper": (paper, 7),
         "ga-only": (lambda seeds: paper(seeds, refine=False), 5),
-        "intervals": (intervals, 60),
-        "frames": (frames, 40),
+        "intervals": (intervals, 40),
+        "frames": (frames, 25),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)

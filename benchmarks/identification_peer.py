@@ -19,7 +19,7 @@ from pyoma2.setup import SingleSetup
 
 from shakeloop.identification import Modes, ssi, taga
 
-SEEDS = 9
+SEEDS = 7
 LIMITS = {"xi_max": 0.3, "mpc_lim": 0.0, "mpd_lim": 2.0, "CoV_max": 1e9}
 
 

@@ -40,10 +40,14 @@ def decompose(measurements: Measurements, masses: Array | None) -> Modes:
     signals = _analytic_correlations(measurements.mixed(axes.T * weights))
     fits = [fit_decay(signal, measurements.rate, _FADED) for signal in signals]
     frequencies, damping, scatter = np.transpose(fits)
-    impure = ((scatter > _IMPURE) | (damping > 0.3))[np.argsort(frequencies)]
+    # Two modes mixed in one component decay smoothly too, but look far more damped than they are.
+    widths = np.add.outer(damping * frequencies, damping * frequencies)
+    crowded = (np.abs(frequencies[:, None] - frequencies) < 1.5 * widths).sum(axis=1) > 1
+    mixed = crowded & (damping > 1.7 * np.median(damping))
+    impure = ((scatter > _IMPURE) | (damping > 0.3) | mixed)[np.argsort(frequencies)]
     warning = (
         f"TD-ASM cannot be trusted for {listed(impure)}: the correlation is not that of one mode. "
-        "There are more modes than channels, or noise hides some. Use ssi."
+        "There are more modes than channels, they overlap, or noise hides some. Use ssi."
     )
     return Modes(
         method="TD-ASM",

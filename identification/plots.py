@@ -32,13 +32,13 @@ def spectra(modes: Modes, file: File) -> Figure:
         axes.semilogy(measured.frequencies, measured.auto[:, channel], "0.5", label="measured")
         axes.set_ylim(axes.get_ylim())  # a band's fit may leave out a channel that hardly moves
         for k, (frequencies, fitted) in enumerate(modes._fitted):
-            axes.plot(frequencies, fitted[:, channel], "C3", lw=1.2, label="_" * k + "fitted")
+            axes.plot(frequencies, fitted[:, channel], "C3--", lw=1.5, label="_" * k + "fitted")
         _mark_modes(axes, modes)
         axes.set_title(literal(modes.channels[channel]), loc="left", fontsize="medium")
     legend_above(panels[columns - 1])
     figure.supxlabel("Frequency (Hz)", fontsize="medium")
-    unit = f"({literal(modes.unit)})²" if modes.unit else "the data's unit²"
-    figure.supylabel(f"Spectral density ({unit}/Hz)", fontsize="medium")
+    unit = literal(f"({modes.unit})" if "/" in modes.unit else modes.unit or "data unit")
+    figure.supylabel(f"Spectral density ({unit}²/Hz)", fontsize="medium")
     figure.suptitle(f"Spectra and the modes by {literal(modes.method)}")
     return finish(figure, file)
 
@@ -84,7 +84,7 @@ def stabilisation(modes: Modes, file: File) -> Figure:
             axes.plot(*points, _MARKERS[reason], label=reason, **style)
     axes.set(ylabel="Model order", xlim=(0, measured.frequencies[-1]))
     legend_above(axes)
-    relative = np.mean(measured.auto / measured.auto.max(axis=0), axis=1)
+    relative = np.mean(measured.auto / np.median(measured.auto, axis=0), axis=1)
     below.plot(measured.frequencies, 10 * np.log10(relative), "0.3", lw=1)
     _mark_modes(below, modes)
     below.set(xlabel="Frequency (Hz)", ylabel="Mean spectrum (dB)")

@@ -102,14 +102,14 @@ class Stabilisation:
         )
 
     def clusters(self, rank: int) -> list[NDArray[np.intp]]:
-        """Return the indices of the poles of each mode, the most central first.
+        """Return the indices of the poles of each mode, a central one first.
 
         A mode shows by about the order `rank`, which holds all that stands out from the scatter.
         """
         from scipy.cluster.hierarchy import fcluster, linkage
 
         stable = np.flatnonzero(self.reasons == RARE)
-        least = max(3, min(0.4 * self._solved, 5), _LEAST_SHARE * min(self._solved, rank + 4))
+        least = max(3, _LEAST_SHARE * min(self._solved, rank + 4))
         if len(stable) < least:
             return []
         each = self.poles[stable], self.shapes[:, stable]
@@ -119,10 +119,13 @@ class Stabilisation:
         for label in np.unique(labels):
             members = np.flatnonzero(labels == label)
             orders = np.unique(self.orders[stable[members]])
-            if len(orders) >= least and orders[0] <= 1.3 * rank + 6:
-                too_low = self.orders[stable[members]] < rank  # such a model is biased
-                central = np.lexsort([apart[np.ix_(members, members[~too_low])].sum(1), too_low])
-                found.append(stable[members[central]])
+            late = orders[0] > rank + 2
+            if len(orders) >= least + 3 * late and orders[0] <= 1.3 * rank + 6:
+                # Too low an order is biased and too high a one scatters: take the first good one.
+                ample = self.orders[stable[members]] >= min(rank, orders[-1])
+                remote = apart[np.ix_(members, members[ample])].sum(axis=1)
+                good = ample & (remote <= 1.25 * remote[ample].min())
+                found.append(stable[members[np.argsort(~good, kind="stable")]])
         # At high orders one mode may split in two. The half that the lower orders lack goes.
         kept: list[NDArray[np.intp]] = []
         for members in sorted(found, key=len, reverse=True):

@@ -137,7 +137,7 @@ def _with_deviations(
         "complex_shapes": shape[:, 0],
         "frequency_std": frequency_std,
         "damping_std": damping_std,
-        "shape_std": scaled_like(to_channels @ np.transpose(shapes), shape).real.std(axis=1),
+        "shape_std": scaled_like(to_channels @ np.transpose(shapes), shape).real.std(1).round(12),
     }
 
 

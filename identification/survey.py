@@ -23,11 +23,13 @@ _STEADY_SHARE = 0.1
 
 
 def resonances(measurements: Measurements, highest: float | None = None) -> Array:
-    """Return the rough frequencies of the peaks of the principal components, lowest first."""
+    """Return the rough frequencies of the peaks of channels and components, lowest first."""
     from scipy.fft import prev_fast_len
     from scipy.signal import find_peaks
 
     mixing = measurements.whitening(_COMPONENTS)[0]
+    if 1 < measurements.channels <= _COMPONENTS / 2:  # noisy channels can blur the components
+        mixing = np.vstack([mixing, np.diag(1 / measurements.deviations)])
     count = -(-_SURVEYED // measurements.shortest)
     first = [record[:, :_SURVEYED] for record in measurements.records[:count]]
     sample = replace(measurements, records=first).mixed(mixing)

@@ -109,7 +109,7 @@ def test_tdasm_is_roughly_right_and_needs_the_masses_for_the_shapes():
     off = tdasm(values, RATE, masses=masses(LIGHT)).discrepancy(LIGHT)
     assert off.frequencies.max() < 1 and off.damping.max() < 20 and off.mac.min() > 0.99
     with pytest.warns(sl.ShakeloopWarning, match="Use ssi"):
-        tdasm(buffeted(LIGHT) @ [1, 0, -0.3], RATE)
+        tdasm(shaken(LIGHT, noise=0.3), RATE)
 
 
 @each_method

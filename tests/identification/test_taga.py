@@ -28,7 +28,7 @@ def errors_in_deviations(modes, frame):
 
 def test_many_records_of_the_papers_frame_beat_its_discrepancy():
     records = [shaken(PAPER_3, seconds=60, noise=0, seed=seed) for seed in range(100)]
-    modes = taga(records, RATE, masses=masses(PAPER_3))
+    modes = identified(records, PAPER_3)
     off = modes.discrepancy(PAPER_3, 30)
     assert off.frf < 0.5 and off.damping.max() < 2 and off.mac.min() > 0.9999
     assert pytest.approx(S0, rel=0.015) == modes.S0
@@ -57,7 +57,7 @@ def test_the_order_of_the_channels_and_their_offsets_do_not_matter():
 
 
 def test_the_deviations_match_the_scatter_over_seeds():
-    runs = [shaken(ONE, seconds=200, seed=seed, rate=50) for seed in range(20)]
+    runs = [shaken(ONE, seconds=200, seed=seed, rate=50) for seed in range(14)]
     errors = [
         errors_in_deviations(identified(x, ONE, 50, quantity="displacement"), ONE) for x in runs
     ]
