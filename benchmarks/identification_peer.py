@@ -26,7 +26,9 @@ LIMITS = {"xi_max": 0.3, "mpc_lim": 0.0, "mpd_lim": 2.0, "CoV_max": 1e9}
 def by_pyoma(values: np.ndarray, rows: int, true: np.ndarray) -> dict[int, Modes]:
     setup = SingleSetup(values, fs=RATE)
     setup.decimate_data(q=10)
-    algorithm = SSI(name="ssi", method="cov", br=rows, ordmax=min(60, rows * len(true)), hc=LIMITS)
+    algorithm = SSI(
+        name="ssi", method="cov", br=rows, ordmax=min(60, (rows - 1) * len(true)), hc=LIMITS
+    )
     setup.add_algorithms(algorithm)
     with contextlib.redirect_stderr(io.StringIO()):
         setup.run_by_name("ssi")

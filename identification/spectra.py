@@ -130,7 +130,7 @@ def welch(measurements: Measurements, segment: float, highest: float = math.inf)
 def transforms(measurements: Measurements, length: int) -> Iterator[Complex]:
     """Yield the windowed segments' transforms in batches of shape (channels, segments, lines)."""
     window = _hann(length)
-    batch = max(8, _AT_ONCE // (length * measurements.channels))
+    batch = max(2, _AT_ONCE // (length * measurements.channels))
     for record in measurements.records:
         starts, segments = _starts(record.shape[1], length), sliding_window_view(record, length, 1)
         for first in range(0, len(starts), batch):

@@ -85,7 +85,7 @@ class Identifier(_Collector):
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
         return self._room_for(int(setup.until / setup.dt) + 2, setup)
 
-    def update(self) -> None:
+    def step(self) -> None:
         self.collect()
 
     def finish(self) -> Modes | None:

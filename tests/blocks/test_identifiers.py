@@ -22,7 +22,7 @@ def watched(identifier):
 
 def test_the_report_is_what_the_log_gives():
     result = watched(blocks.Identifier(rate=50)).run(until=200)
-    close(result.reports["modes"].frequencies, sl.identification.ssi(result["x"]).frequencies, 1e-5)
+    close(result.reports["modes"].frequencies, sl.identification.ssi(result["x"]).frequencies, 1e-9)
 
 
 def test_masses_bring_taga_and_the_intensity():
