@@ -111,18 +111,22 @@ def error(x: np.ndarray, exact: np.ndarray) -> float:
 
 
 def speed() -> None:
-    print(f"{'':34}{'seconds':>20}{'':8}{'error of peak':>22}")
-    print(
-        f"{'frame':17}{'method':17}{'shakeloop':>10}{'OpenSees':>10}{'ratio':>8}{'shakeloop':>11}{'OpenSees':>11}"
-    )
+    """OpenSees takes 1,000 steps a second. shakeloop takes the fewest that are as accurate."""
+    columns = ("rate", "seconds", "OpenSees", "ratio", "error", "OpenSees")
+    print(f"{'frame':17}{'method':17}" + "".join(f"{name:>10}" for name in columns))
     for storeys, kind in ((3, Bilinear), (10, Bilinear), (30, Bilinear), (10, BoucWen)):
         frame = tapered(storeys, kind)
         exact = ours(frame, None, None)
         for method in ("newmark", "newmark-explicit"):
-            errors = [error(run(frame, RATE, method), exact) for run in (ours, theirs)]
-            mine, other = (seconds(run, frame, RATE, method) for run in (ours, theirs))
-            row = f"{storeys:2} × {kind.__name__:12}{method:17}{mine:10.3f}{other:10.3f}"
-            print(f"{row}{other / mine:8.1f}{errors[0]:11.1e}{errors[1]:11.1e}", flush=True)
+            allowed = error(theirs(frame, RATE, method), exact)
+            for every in (5, 4, 2, 1):
+                found = error(ours(frame, RATE // every, method), exact[every - 1 :: every])
+                if found <= 1.01 * allowed:
+                    break
+            mine = seconds(ours, frame, RATE // every, method)
+            other = seconds(theirs, frame, RATE, method)
+            row = f"{storeys:2} × {kind.__name__:12}{method:17}{RATE // every:10}{mine:10.3f}"
+            print(f"{row}{other:10.3f}{other / mine:10.1f}{found:10.1e}{allowed:10.1e}", flush=True)
 
 
 def agreement() -> None:

@@ -164,24 +164,20 @@ class SecondOrder(Block):
         return continuous.linear_form(e, stiffness, self.output_names(), *ground)
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
-        e, fields = self.equations, sparse.windows(spans=self.equations.across)
-        if self.rate:
-            start = self.initial_displacement, self.initial_velocity
-            fields |= stepped.prepare(e, self.integrator, self.step_length, setup.dt, *start)
-        else:
-            terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
-            fields |= sparse.windows(**terms)
-        fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
+        e = self.equations
+        fields = sparse.windows(spans=e.across) | {"initial_stiffness": e.springs.stiffness}
         fields |= {} if self.grounded else {"ground": np.zeros(1)}
-        fields["initial_stiffness"] = e.springs.stiffness
-        if self._is_linear:
-            return fields
-        fields |= sparse.windows(inertias=e.M, dampings=e.C, stiffnesses=e.K, loads=e.loading)
-        limits = self.collapse_at
-        collapses = len(limits) and (np.isfinite(limits).any() or e.springs.can_lose_strength)
-        fields |= switches(balances=self.energy_balance, collapses=collapses)
-        fields |= e.springs.fields | {"ground_masses": e.ground_mass}
-        if not self.rate:  # an integrator's first phase does this itself
-            drift = e.across @ np.full(self.dofs, self.initial_displacement, float)
-            fields["z"] = pushed_states(e.springs, drift)
-        return fields
+        if not self._is_linear:
+            limits = self.collapse_at
+            collapses = len(limits) and (np.isfinite(limits).any() or e.springs.can_lose_strength)
+            fields |= e.springs.fields | switches(balances=self.energy_balance, collapses=collapses)
+        if self.energy_balance:
+            fields |= sparse.windows(inertias=e.M, dampings=e.C, stiffnesses=e.K, loads=e.loading)
+            fields["ground_masses"] = e.ground_mass
+        start = np.full(self.dofs, self.initial_displacement, float), self.initial_velocity
+        if self.rate:
+            return fields | stepped.prepare(e, self.integrator, self.step_length, setup.dt, *start)
+        terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
+        fields |= {} if self._is_linear else {"z": pushed_states(e.springs, e.across @ start[0])}
+        fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
+        return fields | sparse.windows(**terms)

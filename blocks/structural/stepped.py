@@ -89,7 +89,7 @@ def prepare(
     recurrence = Recurrence(method, system, linear, (by_load, by_impulse, by_rest), live=live)
     return {
         **recurrence.fields(x, v),
-        **sparse.windows(interface=-e.loading.T),
+        **(sparse.windows(interface=-e.loading.T) if live else {}),
         **newton.prepare(e, system, method),
         "initial_damping": e.springs.damping,
         "h": h,
