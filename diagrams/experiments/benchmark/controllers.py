@@ -9,6 +9,7 @@ from typing import Any
 
 from shakeloop import blocks
 from shakeloop.blocks.base import Block
+from shakeloop.blocks.python_control import is_system
 from shakeloop.blocks.signals import Part, Port, Signal
 from shakeloop.diagrams.diagram import Diagram
 from shakeloop.diagrams.experiments.benchmark import tunings
@@ -66,9 +67,11 @@ def add_controller(d: Diagram, controller: Any, signals: Mapping[str, Signal]) -
     if isinstance(controller, str):
         checks.choice("controller", controller, CONTROLLERS)
         controller = CONTROLLERS[controller]()
-    elif not isinstance(controller, Part | type) and callable(controller):
+    elif callable(controller) and not (
+        isinstance(controller, Part | type) or is_system(controller)
+    ):
         controller = blocks.Function(controller, rate=RATE)
-    d.add(controller, "controller")
+    controller = d.add(controller, "controller")
     inputs, outputs = controller.input_names(), controller.output_names()
     for name in inputs:
         if name in signals or len(inputs) == 1:

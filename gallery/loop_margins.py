@@ -1,0 +1,21 @@
+"""Margins with python-control
+
+A controller from python-control goes into the benchmark, and the sampled loop comes back out.
+"""
+
+import control
+import numpy as np
+from matplotlib import pyplot
+
+import shakeloop as sl
+
+pi = control.tf([2, 95], [1, 0], inputs="error", outputs="command").sample(1 / 4096, "tustin")
+d = sl.benchmark.diagram(controller=pi)
+
+command = d["controller"].command
+loop = -d.linearize(command, command, opened=[command, d["target"]])
+response = control.frequency_response(loop, 2 * np.pi * np.geomspace(1, 200, 2000))
+gain, phase, *_ = control.stability_margins(response)
+print(f"Gain margin {gain:.2f}, phase margin {phase:.0f}°.")
+control.bode_plot(response, Hz=True, dB=True, title="The PI loop, opened at the command")
+pyplot.savefig("loop_margins.png", dpi=130)
