@@ -67,8 +67,8 @@ def block_reference() -> str:
         sections += [f"## {family}", *map(entry, own)]
     opening = (
         "# The blocks\n\n`python docs/generate.py` writes this page from the docstrings of "
-        "`shakeloop.blocks`. Every block also\ntakes `rate`, `offset` and `compiled`, and lists its "
-        "ports in `input_names()` and `output_names()`."
+        "`shakeloop.blocks`. Every block also\ntakes `rate`, `offset` and `compiled`, and lists "
+        "its ports in `input_names()` and `output_names()`."
     )
     return "\n\n".join([opening, "\n".join(index), *sections]) + "\n"
 
@@ -83,9 +83,9 @@ def gallery_index() -> str:
             f"| [{title.rstrip('.')}]({script.name})<br>{' '.join(about.split())} | {picture} |"
         )
     opening = (
-        "# Gallery\n\nRun a script as `python gallery/events.py`. It saves its picture in the current "
-        "folder. The six\n[labs](../docs/labs.md) are in `labs/`. `python docs/generate.py --pictures` "
-        "makes this page.\n\n| script | picture |\n|---|---|"
+        "# Gallery\n\nRun a script as `python gallery/events.py`. It saves its picture in the "
+        "current folder. The six\n[labs](../docs/labs.md) are in `labs/`. "
+        "`python docs/generate.py --pictures` makes this page.\n\n| script | picture |\n|---|---|"
     )
     return "\n".join([opening, *rows]) + "\n"
 

@@ -7,7 +7,8 @@ import bdsim
 
 import shakeloop as sl
 
-bd = bdsim.BDSim(sysargs=False, graphics=False, quiet=True, banner=False).blockdiagram()
+sim = bdsim.BDSim(sysargs=False, graphics=False, quiet=True, banner=False, toolboxes=False)
+bd = sim.blockdiagram()
 demand, error = bd.WAVEFORM("square", freq=0.25, name="demand"), bd.SUM("+-", name="error")
 gain, limit = bd.GAIN(12, name="gain"), bd.CLIP(-3, 3, name="limit")
 plant = bd.LTI_SISO(8, [1, 8, 0], name="plant")

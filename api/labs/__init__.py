@@ -1,4 +1,4 @@
-"""What the lab sheets in gallery/labs use: checks of answers, sliders, and a building to identify."""
+"""What the lab sheets in gallery/labs use: checks, sliders, and a building to identify."""
 
 from shakeloop.labs.exercises import unknown_building
 from shakeloop.labs.marking import check, explore

@@ -85,7 +85,7 @@ def _peak(function: Any) -> bool:
 
 @_exercise("1.3")
 def _damping(ratio: Any) -> bool:
-    """It is a fraction. Halve the interval between too little and too much until you have 100 mm."""
+    """It is a fraction. Keep halving the interval between too little and too much."""
     return _near(records.el_centro().spectrum(1.0, damping=ratio).displacement, 0.1, 0.01)
 
 
@@ -126,7 +126,7 @@ def _feed_forward(controller: Any) -> bool:
 
 @_exercise("3.3")
 def _robust(controller: Any) -> bool:
-    """Fixed coefficients fit one plant. Let blocks.AdaptiveTimeSeries refit them as the test runs."""
+    """Fixed coefficients fit one plant. Let blocks.AdaptiveTimeSeries refit them."""
     plants = map(benchmark.perturbed_plant, range(4))
     runs = (benchmark.diagram(4, copy.deepcopy(controller), plant=p).run() for p in plants)
     return all(benchmark.evaluate(run).J6 < 2 for run in runs)

@@ -22,7 +22,7 @@ def from_bdsim(block_diagram: Any, watch: Iterable[Any] = ()) -> Diagram:
     ports or names in `watch`, are logged under their bdsim names. Loading a file executes nothing.
 
     >>> import bdsim
-    >>> bd = bdsim.BDSim(sysargs=False, graphics=False, quiet=True, banner=False).blockdiagram()
+    >>> bd = bdsim.BDSim(sysargs=False, quiet=True, banner=False, toolboxes=False).blockdiagram()
     >>> bd.connect(bd.CONSTANT(2), total := bd.INTEGRATOR(name="total"))
     >>> sl.from_bdsim(bd, watch=[total]).run(until=1, step=0.5)["total"].values
     array([0., 1., 2.])

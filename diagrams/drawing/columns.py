@@ -19,11 +19,9 @@ def assign_columns(sheet: Sheet) -> list[list[Box]]:
     forward = nx.DiGraph(link for link in links if link not in back)
     forward.add_nodes_from(sheet.boxes)
     flow = list(nx.topological_sort(forward))
-    for box in reversed(flow):  # a simple block whose output only goes back is drawn on that way
+    for box in reversed(flow):  # a minor block whose output only goes back is drawn on that way
         onward = [(a, b) for a, b in links if a is box]
-        simple = (
-            len(box.inputs) == len(box.outputs) == 1 and not box.inner and (box, box) not in back
-        )
+        simple = box.minor and len(box.inputs) == len(box.outputs) == 1 and (box, box) not in back
         box.flipped = (
             simple
             and forward.in_degree(box) == 1

@@ -16,7 +16,7 @@ Rate = Fraction | None  # None is continuous
 
 @lru_cache(maxsize=4096)
 def text_width(text: str, size: float, weight: str = "normal") -> float:
-    font = FontProperties("DejaVu Sans", size=size, weight=weight)
+    font = FontProperties(family="DejaVu Sans", size=size, weight=weight)
     return float(text_to_path.get_text_width_height_descent(text, font, False)[0]) if text else 0.0
 
 
@@ -57,7 +57,8 @@ class Box:
     inputs: list[Pin] = field(default_factory=list)
     outputs: list[Pin] = field(default_factory=list)
     inner: Sheet | None = None  # of an open subsystem
-    flipped: bool = False  # on a way back, it faces left
+    minor: bool = False  # such as a sensor, which may be drawn on a way back
+    flipped: bool = False  # it then faces left
     column: int = 0
     x: float = 0.0
     y: float = 0.0

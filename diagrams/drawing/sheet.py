@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from shakeloop import blocks
 from shakeloop.blocks.signals import Expression, Port, Signal
 from shakeloop.diagrams.drawing.routing import lay_out
 from shakeloop.diagrams.drawing.shapes import PADDING, TITLE, Box, Net, Pin, Rate, Sheet, text_width
@@ -20,6 +21,10 @@ from shakeloop.solvers.clocks import Clock, exact
 
 MOST_BOXES, MOST_LETTERS = 300, 40
 HEAD, MARGIN = 22.0, 8.0  # above and around the inside of an open subsystem
+_MINOR = (
+    *(blocks.Sensor, blocks.Converter, blocks.Quantiser, blocks.Gain, blocks.LowPass),
+    *(blocks.AntiAlias, blocks.ZeroOrderHold, blocks.UnitDelay, blocks.TransportDelay),
+)
 _SYMBOLS = {"multiply": "×", "divide": "÷", "power": "aᵇ", "abs": "|u|", "join": "mux"}
 
 
@@ -98,15 +103,22 @@ class Builder:
             box = self.boxes[part] = self.add(
                 "block", name, _short(kind), rates.of_part(full, part)
             )
+            box.minor = isinstance(part, _MINOR)
+            if isinstance(part, blocks.Gain):
+                box.subtitle += f" {_number(part.k, '')}"
             if isinstance(part, Wiring) and is_open(full):
                 self.open(box, Builder(part, rates, is_open, logs, f"{full}.").sheet)
         for placement in wiring._placements.values():
             part, box = placement.part, self.boxes[placement.part]
-            for name in part.input_names():
+            names = part.input_names()
+            labels = (
+                part.signs.replace("-", "−")
+                if isinstance(part, blocks.Sum | blocks.Product)
+                else names
+            )
+            for name, label in zip(names, labels, strict=True):
                 if source := wiring._wires.get((part, name)):
-                    self.pending.append(
-                        (source.signal, self.port(box, True, name, part.input_names()))
-                    )
+                    self.pending.append((source.signal, self.port(box, True, label, names)))
             for role in ("enable", "trigger"):
                 if (gate := getattr(placement, role)) is not None:
                     plain = _is(gate, "compare") and not _is(gate.operands[0], "subtract")
@@ -188,6 +200,7 @@ class Builder:
             )
         shape, title, operands = _symbol(signal)
         box = self.add(shape, title, "", frozenset([self.rates.of_signal(signal)]))
+        box.minor = True
         self.pending += [(operand, box.pin(True, label)) for operand, label in operands]
         return box.pin(False)
 

@@ -28,7 +28,8 @@ masses = [2e4] * 4
 def identify(minutes=3.0):
     modes = sl.identification.ssi(unknown_building(minutes=minutes), masses=masses)
     print(modes)
-    modes.plot()
+    modes.plot_spectra()
+    modes.plot_shapes()
 
 
 explore(identify, minutes=(1, 20))

@@ -38,7 +38,7 @@ def read(source: Source) -> list[Channel]:
             f"file, with this one as {option('inventory')}."
         )
     kind = "SAC" if _is_sac(source) else "MSEED"
-    with source.through("obspy", kind, "seismic"):
+    with source.through("obspy", kind):
         import obspy
         from obspy.io.mseed import InternalMSEEDWarning
 
@@ -99,7 +99,7 @@ def _channel(source: Source, trace: Any) -> Channel:
 
 
 def _calibrate(inventory: Source, trace: Any, channel: Channel) -> None:
-    with inventory.through("obspy", "StationXML", "seismic"), inventory.path.open("rb") as file:
+    with inventory.through("obspy", "StationXML"), inventory.path.open("rb") as file:
         import obspy
 
         stations = obspy.read_inventory(file, "STATIONXML")

@@ -107,10 +107,10 @@ class Source:
         return RecordError(f"{self.path.name}{f', line {line}' if line else ''}: {message}")
 
     @contextmanager
-    def through(self, library: str, kind: str, extra: str = "") -> Iterator[None]:
+    def through(self, library: str, kind: str) -> Iterator[None]:
         """Turn whatever another library raises on a damaged file into a RecordError."""
         if importlib.util.find_spec(library) is None:
-            raise self.error(f"{kind} is read by {library}: pip install 'shakeloop[{extra}]'.")
+            raise self.error(f"{kind} is read by {library}: pip install {library}.")
         muted = logging.root.manager.disable
         logging.disable(logging.WARNING)  # the cause is told once, in the error
         try:

@@ -16,7 +16,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source) -> list[Channel]:
-    with source.through("nptdms", NAME, "lab"):
+    with source.through("nptdms", NAME):
         from nptdms import TdmsFile
 
         with source.path.open("rb") as stream, TdmsFile.open(stream) as file:

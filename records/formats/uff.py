@@ -28,7 +28,7 @@ def read(source: Source) -> list[Channel]:
         file.seek(max(file.seek(0, os.SEEK_END) - 256, 0))
         if not file.read().rstrip(b" \r\n\x1a\0").endswith(b"  -1"):  # pyuff would drop the set
             raise source.error("the file is truncated: its last dataset has no closing -1.")
-    with source.through("pyuff", NAME, "lab"):
+    with source.through("pyuff", NAME):
         import pyuff
 
         universal = pyuff.UFF(str(source.path))

@@ -41,7 +41,7 @@ def _toolchain() -> str:
 
 def _identity(kernel: Callable[..., Any]) -> str:
     """The library's own kernels reach only its own code, so each is read once in a process."""
-    shipped = kernel.__module__.startswith("shakeloop.") and not kernel.__closure__
+    shipped = str(kernel.__module__).startswith("shakeloop.") and not kernel.__closure__
     return (
         _remembered(kernel)
         if shipped and kernel.__code__.co_filename != "<string>"

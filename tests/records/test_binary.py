@@ -138,5 +138,5 @@ def test_uff(read, tmp_path, binary):
 
 def test_a_missing_extra_is_named(read, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(sl.RecordError, match=r"pip install 'shakeloop\[lab\]'"):
+    with pytest.raises(sl.RecordError, match=r"pip install nptdms"):
         read(b"TDSm" + bytes(100))
