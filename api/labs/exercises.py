@@ -193,5 +193,5 @@ def _frequencies(frequencies: Any) -> bool:
 
 @_exercise("6.3")
 def _storey(storey: Any) -> bool:
-    """Compare modes.K before and after. Storey i joins floors i − 1 and i, and counts from 1."""
+    """Compare modes.structure().K before and after. Storey 1 joins the ground to floor 1."""
     return bool(storey == _DAMAGED)

@@ -93,8 +93,8 @@ class Box:
         elif self.shape == "sum":
             self.width = self.height = 24
         else:
-            room = 2 * PADDING + 16 * (self.shape == "gain")
-            self.width = max(text_width(self.title, SMALL + 1) + room, 18)
+            taper = 1.5 if self.shape == "gain" else 1
+            self.width = max(taper * (text_width(self.title, SMALL + 1) + 2 * PADDING), 18)
             self.height = max(rows * PITCH, 26 if self.shape == "gain" else 16)
         for side in sides:
             pitch = 11 if self.shape == "sum" else PITCH
