@@ -193,5 +193,5 @@ def _frequencies(frequencies: Any) -> bool:
 
 @_exercise("6.3")
 def _storey(storey: Any) -> bool:
-    """Compare modes.structure().K before and after. Storey 1 joins the ground to floor 1."""
+    """Compare modes.structure.K before and after. Storey 1 joins the ground to floor 1."""
     return bool(storey == _DAMAGED)

@@ -47,7 +47,7 @@ def storeys(K):
 
 
 after = sl.identification.ssi(unknown_building(damaged=True), masses=masses)
-kept = storeys(after.structure().K) / storeys(before.structure().K)
+kept = storeys(after.structure.K) / storeys(before.structure.K)
 print("Share of the stiffness that is left:", kept.round(2))
 storey = kept.argmin() + 1
 check("6.3", storey)
