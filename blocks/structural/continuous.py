@@ -77,22 +77,27 @@ def _forced(self: Fields, i: int) -> float:
 def _show(self: Fields, i: int, forced: float) -> None:
     self.displacement[i] = self.x[i]
     self.velocity[i] = self.v[i]
-    self.acceleration[i] = forced + dot(self.by_ground, i, self.ground)
-    self.absolute_acceleration[i] = forced + dot(self.ground_share, i, self.ground)
+    self.acceleration[i] = forced + times(self.by_ground, self.by_ground_from, i, self.ground)
+    self.absolute_acceleration[i] = forced + times(
+        self.share_of_ground, self.share_of_ground_from, i, self.ground
+    )
 
 
 def linear_output(self: Fields) -> None:
     for i in range(len(self.x)):
         _show(self, i, _forced(self, i))
-    for s in range(len(self.drift)):
-        self.drift[s] = times(self.spans, self.spans_from, s, self.x)
-        self.spring_force[s] = self.initial_stiffness[s] * self.drift[s]
+    if self.has_springs:
+        for s in range(len(self.drift)):
+            self.drift[s] = times(self.spans, self.spans_from, s, self.x)
+            self.spring_force[s] = self.initial_stiffness[s] * self.drift[s]
 
 
 def linear_derivative(self: Fields) -> None:
     for i in range(len(self.x)):
         self.x_dot[i] = self.v[i]
-        self.v_dot[i] = _forced(self, i) + dot(self.by_ground, i, self.ground)
+        self.v_dot[i] = _forced(self, i) + times(
+            self.by_ground, self.by_ground_from, i, self.ground
+        )
 
 
 def output(self: Fields) -> None:

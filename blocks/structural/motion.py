@@ -179,5 +179,5 @@ class SecondOrder(Block):
             return fields | stepped.prepare(e, self.integrator, self.step_length, setup.dt, *start)
         terms = continuous.accelerations(e, e.springs.stiffness if self._is_linear else None)
         fields |= {} if self._is_linear else {"z": pushed_states(e.springs, e.across @ start[0])}
-        fields |= {"by_ground": self._by_ground, "ground_share": self._ground_share}
-        return fields | sparse.windows(**terms)
+        terms |= {"by_ground": self._by_ground, "share_of_ground": self._ground_share}
+        return fields | sparse.windows(**terms) | switches(has_springs=e.springs.count)
