@@ -35,13 +35,7 @@ def rms_error(measured: Any, reference: Any) -> float:
     >>> sl.analysis.rms_error([0, 1.5, 0, -1.5], [0, 1, 0, -1])
     0.5
     """
-    a, b = paired(measured, reference)
-    return _deviation(a - b) / _deviation(b.copy())
-
-
-def _deviation(scratch: Array) -> float:
-    scratch -= scratch.mean()
-    return float(np.sqrt(np.einsum("i,i", scratch, scratch) / len(scratch)))
+    return relative_errors(measured, reference)[0]
 
 
 def peak_error(measured: Any, reference: Any) -> float:
@@ -50,9 +44,18 @@ def peak_error(measured: Any, reference: Any) -> float:
     >>> sl.analysis.peak_error([0, 2, 1], [0, 2, 0])
     0.5
     """
+    return relative_errors(measured, reference)[1]
+
+
+def relative_errors(measured: Any, reference: Any) -> tuple[float, float]:
+    """Return the RMS error and the peak error."""
     a, b = paired(measured, reference)
     error = a - b
-    return float(max(error.max(), -error.min()) / max(b.max(), -b.min()))
+    peak = max(error.max(), -error.min()) / max(b.max(), -b.min())
+    error -= error.mean()
+    spread = np.einsum("i,i", error, error)  # unlike a dot product, the same on any thread count
+    np.subtract(b, b.mean(), out=error)
+    return float(np.sqrt(spread / np.einsum("i,i", error, error))), float(peak)
 
 
 def cumulative_error(measured: Any, reference: Any, dt: float) -> Array:
@@ -86,8 +89,7 @@ def lag(measured: Any, reference: Any, most: int) -> int:
     >>> sl.analysis.lag([0, 0, 0, 1, 0], [0, 1, 0, 0, 0], most=3)
     2
     """
-    shifts = range(checks.whole("most", most) + 1)
-    return int(_correlation(*paired(measured, reference), shifts).argmax())
+    return lags(measured, reference, most)[0]
 
 
 def signed_delay(measured: Any, reference: Any, dt: float, most: int) -> float:
@@ -98,6 +100,11 @@ def signed_delay(measured: Any, reference: Any, dt: float, most: int) -> float:
     >>> round(sl.analysis.signed_delay(pulse(t + 0.025), pulse(t), dt=0.01, most=10), 3)
     -0.025
     """
+    return lags(measured, reference, most)[1] * checks.positive("dt", dt)
+
+
+def lags(measured: Any, reference: Any, most: int) -> tuple[int, float]:
+    """Return the best lag from 0 up, and the best of either sign between samples, in samples."""
     most = checks.whole("most", most, 1)
     correlation = _correlation(*paired(measured, reference), range(-most, most + 1))
     best = int(correlation.argmax())
@@ -105,4 +112,4 @@ def signed_delay(measured: Any, reference: Any, dt: float, most: int) -> float:
     if 0 < best < 2 * most:  # the top of the parabola through the peak and its neighbours
         before, peak, after = correlation[best - 1 : best + 2]
         between = (before - after) / (2 * (before - 2 * peak + after))
-    return float((best - most + between) * checks.positive("dt", dt))
+    return int(correlation[most:].argmax()), float(best - most + between)

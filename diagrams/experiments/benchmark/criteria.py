@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from shakeloop.analysis import lag, peak_error, rms_error, signed_delay
+from shakeloop.analysis.tracking import lags, relative_errors
 from shakeloop.diagrams.experiments.benchmark.problem import CAPACITY, DISPLACEMENT_NOISE, RATE
 from shakeloop.diagrams.result import Result
 from shakeloop.errors import ParameterError
@@ -82,25 +82,13 @@ def _histories(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def evaluate(result: Result) -> Criteria:
     """Return the criteria of a run of the benchmark's diagram."""
     x, y, r = _histories(result)
-    errors = [
-        rms_error(x, y[0]),
-        peak_error(x, y[0]),
-        rms_error(x, r[0]),
-        peak_error(x, r[0]),
-        rms_error(y[1], r[1]),
-        rms_error(y[2], r[2]),
-        peak_error(y[1], r[1]),
-        peak_error(y[2], r[2]),
-    ]
-    return Criteria(
-        1000 * lag(x, y[0], MOST_LAG) / RATE,
-        *(100 * error for error in errors),
-        **{
-            "signed_delay_ms": 1000 * signed_delay(x, y[0], 1 / RATE, MOST_LAG),
-            "noise_floor": float(100 * DISPLACEMENT_NOISE / np.std(y[0])),
-            "peak_force": float(np.abs(result["force"].values).max()),
-        },
-    )
+    pairs = (x, y[0]), (x, r[0]), (y[1], r[1]), (y[2], r[2])
+    (J2, J3), (J4, J5), (J6, J8), (J7, J9) = (
+        100 * np.array([relative_errors(*p) for p in pairs])
+    ).tolist()
+    J1, signed = (1000 * lag / RATE for lag in lags(x, y[0], MOST_LAG))
+    floor, force = 100 * DISPLACEMENT_NOISE / np.std(y[0]), np.abs(result["force"].values).max()
+    return Criteria(J1, J2, J3, J4, J5, J6, J7, J8, J9, signed, float(floor), float(force))
 
 
 def plot(result: Result, file: File = None) -> Figure:

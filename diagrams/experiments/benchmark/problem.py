@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import math
 from dataclasses import dataclass, field
 
@@ -79,5 +80,6 @@ def partition(case: int, plant: Plant | None = None) -> structures.Partition:
     )
 
 
+@functools.cache
 def padded_el_centro() -> Record:
     return el_centro().padded(5, 5)
