@@ -17,6 +17,7 @@ MOST_CHANNELS = 256
 FEWEST_SAMPLES = 128
 PASSBAND = 0.4  # of the rate: anti-alias filters, ours included, are flat up to here
 _HALF_FILTER = 12  # samples of the decimated record
+_SCRAPS = 0.1  # the share of the data that may be left out
 _STUCK = 32  # equal samples in a row that a live sensor does not give
 
 
@@ -107,9 +108,16 @@ def measure(data: Any, rate: float | None) -> Measurements:
             _check_channel(channel, name + label, rate)
         _remove_trend(table, names, label)
     unit = getattr(parts[0], "unit", "") or getattr(parts[0], "units", "")
-    measurements = Measurements(tables, rate, names, unit if isinstance(unit, str) else "")
+    measurements = Measurements(_without_scraps(tables), rate, names, unit if isinstance(unit, str) else "")
     _check_distinct(measurements)
     return measurements
+
+
+def _without_scraps(tables: list[Array]) -> list[Array]:
+    """The shortest record limits the resolution of all, so a few short ones do only harm."""
+    lengths = np.sort([table.shape[1] for table in tables])
+    least = min(lengths[np.cumsum(lengths) > _SCRAPS * lengths.sum()][0], lengths[-1] / 4)
+    return [table for table in tables if table.shape[1] >= least]
 
 
 def _holds_records(data: Any) -> bool:

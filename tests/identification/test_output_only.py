@@ -98,6 +98,11 @@ def test_crowded_bands_keep_the_values_of_ssi():
         assert band_fit(shaken(PAPER_3), RATE).discrepancy(PAPER_3).damping.max() < 15
 
 
+def test_a_scrap_beside_a_long_record_costs_no_resolution():
+    scrap, rest = np.split(buffeted(LIGHT), [300])
+    assert fdd([scrap, rest], RATE).damping.tolist() == fdd(rest, RATE).damping.tolist()
+
+
 def test_plain_fdd_gives_no_damping():
     modes = fdd(buffeted(LIGHT), RATE, enhanced=False)
     assert np.isnan(modes.damping).all()
