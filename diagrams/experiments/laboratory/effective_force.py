@@ -17,7 +17,7 @@ from shakeloop.solvers import checks
 
 def effective_force_test(
     structure: blocks.ShearFrame | blocks.Structure,
-    ground: Any,
+    record: Any,
     *,
     actuator: blocks.HydraulicActuator | None = None,
     bandwidth: float = 15.0,
@@ -30,7 +30,7 @@ def effective_force_test(
     valve is also opened by `compensation` times the flow that the measured motion needs, led by the
     valve's lag and the `delay` (s), and corrected for the load. `bandwidth` is in Hz.
 
-    `ground` is a record or a source. The logs are the `target` and the applied `force`, the
+    `record` may also be a source block. The logs are the `target` and the applied `force`, the
     `displacement`, and that of the `reference`, which is shaken at its base.
 
     >>> frame = blocks.ShearFrame([8000], [4e6], damping=0.03)
@@ -41,7 +41,7 @@ def effective_force_test(
     if not isinstance(structure, blocks.ShearFrame | blocks.Structure) or structure.rate:
         raise ParameterError("structure must be a ShearFrame or a Structure, without a rate.")
     d = Diagram()
-    shaking, cylinder = add_ground(d, ground), d.add(hydraulic(actuator), "actuator")
+    shaking, cylinder = add_ground(d, record), d.add(hydraulic(actuator), "actuator")
     reference, tested = (d.add(copy.copy(structure), name) for name in ("reference", "structure"))
     target = (-structure.equations.ground_mass @ shaking).with_unit("N")
 

@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from shakeloop import blocks
-from shakeloop.blocks.signals import Signal
 from shakeloop.diagrams.diagram import Diagram
 from shakeloop.diagrams.experiments.benchmark.controllers import add_controller
-from shakeloop.diagrams.experiments.laboratory.rig import add_ground, drive, through
+from shakeloop.diagrams.experiments.laboratory.rig import add_actuator, add_ground, through
 from shakeloop.errors import ParameterError
 from shakeloop.records import Record
 from shakeloop.solvers import checks, sparse
@@ -60,7 +59,7 @@ def hybrid_test(
         across: Where the laws lie between coupled actuators, as in a `Specimen`.
         actuator: `blocks.Actuator()`, a `servo`, or None to move the specimen exactly.
         commands: "ramp", "ramp-and-hold" or "predictor-corrector", for an actuator.
-        controller: A compensator for it, with inputs among target, measured, error and force.
+        controller: A sampled compensator, with inputs among target, measured, error and force.
         control_rate: The rate of the commands, in Hz of the laboratory's time.
         time_scale: How many times slower than real the test is. Logs are in the laboratory's
             time, except `reference`, which is left out of a slow test.
@@ -116,7 +115,13 @@ def hybrid_test(
         generator = COMMANDS[commands](step_rate=tick_rate, rate=control_rate or ticks * tick_rate)
         command = through(d, through(d, numerical.next_target, miss, "miss"), generator, "commands")
         body = d.add(_body(partition, specimen, across), "specimen")
-        measured, force = _actuate(d, body, actuator, command, controller)
+        actuator = add_actuator(d, actuator, body.displacement, body.velocity)
+        measured, force = body.displacement, actuator.force
+        if controller is not None:
+            signals = {"target": command, "measured": measured, "error": command - measured}
+            command = add_controller(d, copy.deepcopy(controller), signals | {"force": force})
+        d.connect(command, actuator.command)
+        d.connect(force, body.force)
     force = through(d, force, blocks.Sensor(tick_rate, force_noise), "load_cell")
     d.connect(force, numerical.force)
     d.log(numerical=numerical.displacement, target=numerical.target, force=force)
@@ -148,21 +153,3 @@ def _as_tested(parts: Partition, laws: Any, across: Any, speed: float) -> Partit
         stiffness=sparse.dense(system.K),
         damping=speed * parts.damping + (speed or 1) * sparse.dense(system.C0),
     )
-
-
-def _actuate(
-    d: Diagram, body: Any, actuator: Any, command: Any, controller: Any
-) -> tuple[Signal, Signal]:
-    if controller is not None:
-        measured = through(d, body.displacement, blocks.ZeroOrderHold(command.rate), "feedback")
-        force = d.add(blocks.ZeroOrderHold(command.rate), "force_feedback")
-        signals = {
-            "target": command,
-            "measured": measured,
-            "error": command - measured,
-            "force": force,
-        }
-        command = add_controller(d, copy.deepcopy(controller), signals)
-    push = drive(d, actuator, command, body.displacement, body.velocity)
-    d.connect(push, body.force, *([] if controller is None else [force]))
-    return body.displacement, push

@@ -10,7 +10,7 @@ import numpy as np
 
 from shakeloop import blocks
 from shakeloop.diagrams.diagram import Diagram
-from shakeloop.diagrams.experiments.laboratory.rig import drive, through
+from shakeloop.diagrams.experiments.laboratory.rig import add_actuator, through
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
@@ -101,10 +101,9 @@ def quasi_static_test(
         displacement, force = path, spring.force
     else:
         body = d.add(copy.copy(specimen), "specimen")
-        displacement, force = (
-            body.displacement,
-            drive(d, actuator, path, body.displacement, body.velocity),
-        )
+        actuator = add_actuator(d, actuator, body.displacement, body.velocity)
+        displacement, force = body.displacement, actuator.force
+        d.connect(path, actuator.command)
         d.connect(force, body.force)
     d.log(displacement=through(d, displacement, blocks.ZeroOrderHold(rate), "transducer"))
     d.log(force=through(d, force, blocks.ZeroOrderHold(rate), "load_cell"))

@@ -25,7 +25,7 @@ def hydraulic(actuator: Any) -> blocks.HydraulicActuator:
 def add_ground(d: Diagram, ground: Any) -> Signal:
     """Add a record, or any source of acceleration."""
     if not isinstance(ground, Record | Part):
-        raise ParameterError("ground must be a Record, or a source block such as blocks.Sine(...).")
+        raise ParameterError("record must be a Record, or a source block such as blocks.Sine(...).")
     source = blocks.GroundMotion(ground) if isinstance(ground, Record) else copy.copy(ground)
     return d.add(source, "ground")
 
@@ -39,10 +39,8 @@ def delayed(d: Diagram, valve: Signal, delay: float) -> Signal:
     return through(d, valve, blocks.TransportDelay(delay), "delay") if delay else valve
 
 
-def drive(
-    d: Diagram, actuator: Any, command: Signal, displacement: Signal, velocity: Signal
-) -> Signal:
-    """Add an actuator that follows a displacement command, and return its force."""
+def add_actuator(d: Diagram, actuator: Any, displacement: Signal, velocity: Signal) -> Any:
+    """Add an actuator that follows its `command`, and couple it to what it pushes."""
     if isinstance(actuator, blocks.HydraulicActuator):
         actuator = servo(actuator)
     ports = {"command", "displacement", "velocity"}
@@ -52,11 +50,9 @@ def drive(
             "blocks.Actuator() and sl.laboratory.servo() do."
         )
     actuator = d.add(copy.deepcopy(actuator), "actuator")
-    d.connect(command, actuator.command)
     d.connect(displacement, actuator.displacement)
     d.connect(velocity, actuator.velocity)
-    force: Signal = actuator.force
-    return force
+    return actuator
 
 
 def servo(

@@ -10,7 +10,13 @@ import numpy as np
 from shakeloop import blocks
 from shakeloop.blocks.controllers.plant import riccati
 from shakeloop.diagrams.diagram import Diagram
-from shakeloop.diagrams.experiments.laboratory.rig import WASHOUT, drive, hydraulic, servo, through
+from shakeloop.diagrams.experiments.laboratory.rig import (
+    WASHOUT,
+    add_actuator,
+    hydraulic,
+    servo,
+    through,
+)
 from shakeloop.errors import ParameterError
 from shakeloop.records import Record
 from shakeloop.solvers import checks, sparse
@@ -75,8 +81,9 @@ def shake_table_test(
         regulator = _regulator(A, B, C[metrics], rate, checks.positive("effort", effort))
         command = command + through(d, [errors[k] for k in metrics], regulator, "regulator")
     inner = servo(cylinder, bandwidth=BANDWIDTH, pressure_feedback=relief)
-    force = drive(d, inner, command, table.displacement[0], table.velocity[0])
-    d.connect(np.eye(table.dofs, 1) @ force, table.force)
+    inner = add_actuator(d, inner, table.displacement[0], table.velocity[0])
+    d.connect(command, inner.command)
+    d.connect(np.eye(table.dofs, 1) @ inner.force, table.force)
     d.log(target=planned[1], acceleration=motion[1], displacement=motion[0])
     d.log(response=table.displacement[1:] - motion[0])
     return d
