@@ -29,7 +29,7 @@ class UnstatedUnits(RecordError):
 
 
 def read(
-    path: str | PathLike[str],
+    file: str | PathLike[str],
     *,
     dt: float | None = None,
     units: str | None = None,
@@ -67,7 +67,7 @@ def read(
     """
     return joined(
         read_channels(
-            path,
+            file,
             dt=dt,
             units=units,
             quantity=quantity,
@@ -139,7 +139,7 @@ def joined(records: Sequence[Record]) -> Record:
 
 def _source(path: str | PathLike[str], **options: Any) -> Source:
     if not isinstance(path, str | PathLike):
-        raise ParameterError(f"path must be a file's name, not a {type(path).__name__}.")
+        raise ParameterError(f"Give a file's name, not a {type(path).__name__}.")
     source = Source(Path(path), **options)
     if source.dt is not None:
         source.dt = checks.positive("dt (s)", source.dt)

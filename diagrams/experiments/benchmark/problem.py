@@ -38,18 +38,18 @@ class Plant:
     actuator: blocks.Actuator = field(default_factory=blocks.Actuator)
     mass: float = 29.13
     stiffness: float = 1.19e6
-    damping: float = 0.0097
+    damping_ratio: float = 0.0097
     law: structures.Spring | None = None
 
     def __post_init__(self) -> None:
         checks.positive("mass", self.mass)
         checks.positive("stiffness", self.stiffness)
-        checks.non_negative("damping", self.damping)
+        checks.non_negative("damping_ratio", self.damping_ratio)
 
     @property
     def dashpot(self) -> float:
         """The specimen's damping in N s/m."""
-        return 2 * self.damping * math.sqrt(self.mass * self.stiffness)
+        return 2 * self.damping_ratio * math.sqrt(self.mass * self.stiffness)
 
     def specimen(self) -> blocks.Specimen:
         """Return a new block for the specimen."""
