@@ -74,7 +74,7 @@ def main() -> None:
         "paper": (paper, 7),
         "ga-only": (lambda seeds: paper(seeds, refine=False), 5),
         "intervals": (intervals, 40),
-        "frames": (frames, 25),
+        "frames": (frames, 20),
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=studies)

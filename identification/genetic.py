@@ -103,6 +103,7 @@ def evolve(
     from pymoo.algorithms.soo.nonconvex.ga import GA
     from pymoo.core.problem import Problem
     from pymoo.core.termination import NoTermination
+    from pymoo.core.variable import get
 
     genome = _Genome(spectra, start)
     shapes = _PEAK * normalised(mass_orthogonal(start.shapes, start.masses))[:, 1:].ravel()
@@ -122,7 +123,9 @@ def evolve(
     if hasattr(algorithm, "x0"):
         algorithm.x0 = np.clip(centre, lower, upper)
     elif hasattr(algorithm, "initialization"):
-        size = getattr(algorithm, "pop_size", None) or getattr(algorithm, "n_sample_points", 20)
+        size = get(
+            getattr(algorithm, "pop_size", None) or getattr(algorithm, "n_sample_points", 20)
+        )
         random = np.random.default_rng(seed)
         first = random.uniform(lower, upper, (size, len(centre)))
         first[:, len(modal) : -1] = random.normal(shapes, _JITTER, (len(first), len(shapes)))

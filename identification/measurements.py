@@ -108,7 +108,9 @@ def measure(data: Any, rate: float | None) -> Measurements:
             _check_channel(channel, name + label, rate)
         _remove_trend(table, names, label)
     unit = getattr(parts[0], "unit", "") or getattr(parts[0], "units", "")
-    measurements = Measurements(_without_scraps(tables), rate, names, unit if isinstance(unit, str) else "")
+    measurements = Measurements(
+        _without_scraps(tables), rate, names, unit if isinstance(unit, str) else ""
+    )
     _check_distinct(measurements)
     return measurements
 
