@@ -46,8 +46,9 @@ def band_fit(
     by default those that `ssi` finds.
 
     >>> frame = blocks.ShearFrame([2, 1], [900, 400], damping=0.02)
-    >>> x = sl.response(frame, [0, 0], blocks.Noise(1, rate=50), port="displacement", until=900)
-    >>> sl.identification.band_fit(x.values[:, 0], rate=50).damping.round(2)
+    >>> wind = blocks.Noise([1, 1], rate=50)
+    >>> roof = sl.response(frame, wind, port="velocity", until=900).values[:, 1]
+    >>> sl.identification.band_fit(roof, rate=50).damping.round(2)
     array([0.02, 0.02])
     """
     measurements = measure(data, rate)
