@@ -23,7 +23,7 @@ from shakeloop.analysis.indices import (
 from shakeloop.analysis.integrator_plots import plot_integrators
 from shakeloop.analysis.stability import DelayStability, critical_delay, delay_stability, psi
 from shakeloop.analysis.time_step import ErrorGrowth, StepAdvice, advise_step, error_growth
-from shakeloop.analysis.tracking import cumulative_error, lag, peak_error, rms_error, signed_delay
+from shakeloop.analysis.tracking import cumulative_error, peak_error, rms_error, signed_delay
 
 __all__ = [
     "Bode",
@@ -43,7 +43,6 @@ __all__ = [
     "error_growth",
     "frequency_evaluation",
     "integrator_properties",
-    "lag",
     "paei",
     "peak_error",
     "plot_integrators",

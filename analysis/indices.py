@@ -19,18 +19,18 @@ STILL = 1e-6  # of the largest variance so far; below this there is no ellipse
 
 @dataclass(frozen=True, eq=False)
 class TrackingError:
-    """How a measured motion differs from its command. Each is a number, or one for each sample."""
+    """How a measured motion differs from its target. Each is a number, or one for each sample."""
 
-    amplitude: Any  # measured over commanded, less 1
+    amplitude: Any  # measured over wanted, less 1
     phase: Any  # rad, positive for a lag
     delay: Any  # s
-    frequency: Any  # Hz, of the command
+    frequency: Any  # Hz, of the target
 
 
 def ellipse(moments: Any) -> tuple[Any, Any, Any]:
-    """Return the amplitude error, the phase lag and the phase that the command gains in a stride.
+    """Return the amplitude error, the phase lag and the phase that the target gains in a stride.
 
-    `moments` holds the covariances of the command x, its first and second central differences,
+    `moments` holds the covariances of the target x, its first and second central differences,
     and the measurement y. On an ellipse, y = a x + b (the first difference).
     """
     xx, xv, vv = moments[0, 0], moments[0, 1], moments[1, 1]
@@ -52,10 +52,10 @@ def window_samples(window: float, dt: float) -> tuple[int, int]:
     return samples, max(1, samples // STRIDES)
 
 
-def paei(measured: Any, command: Any, dt: float, *, window: float = 0.25) -> TrackingError:
+def paei(measured: Any, target: Any, dt: float, *, window: float = 0.25) -> TrackingError:
     """Return the phase and amplitude error indices, over the `window` (s) before each sample.
 
-    They come from the ellipse that the measurement traces against the command, so they do not
+    They come from the ellipse that the measurement traces against the target, so they do not
     depend on each other or on the motion's size. They are 0 until the window is full, and at rest.
 
     >>> t = np.arange(1000) / 1000
@@ -63,7 +63,7 @@ def paei(measured: Any, command: Any, dt: float, *, window: float = 0.25) -> Tra
     >>> np.array([error.amplitude[-1], error.phase[-1], error.delay[-1]])
     array([-0.1  ,  0.1  ,  0.005])
     """
-    y, x = paired(measured, command)
+    y, x = paired(measured, target)
     samples, stride = window_samples(window, dt)
     first = samples + 2 * stride - 1
     if len(x) <= first:
@@ -90,28 +90,28 @@ def paei(measured: Any, command: Any, dt: float, *, window: float = 0.25) -> Tra
     return TrackingError(*indices)
 
 
-def frequency_evaluation(measured: Any, command: Any, dt: float) -> TrackingError:
+def frequency_evaluation(measured: Any, target: Any, dt: float) -> TrackingError:
     """Return the frequency evaluation index of a whole test, as an equivalent gain and delay.
 
-    It is the mean ratio of the two Hann-windowed spectra, weighted by the command's power.
+    It is the mean ratio of the two Hann-windowed spectra, weighted by the target's power.
 
     >>> t = np.arange(10_000) / 1000
     >>> error = sl.analysis.frequency_evaluation(np.sin(20 * (t - 0.005)), np.sin(20 * t), 0.001)
     >>> round(error.delay, 5)
     0.005
     """
-    y, x = (np.fft.rfft((a - a.mean()) * np.hanning(len(a))) for a in paired(measured, command))
+    y, x = (np.fft.rfft((a - a.mean()) * np.hanning(len(a))) for a in paired(measured, target))
     power = np.abs(x) ** 2
     frequencies = np.fft.rfftfreq(len(measured), checks.positive("dt (s)", dt))
     if not power @ frequencies > 0:
-        raise ParameterError("The command is too short to have a spectrum. Give more samples.")
+        raise ParameterError("The target is too short to have a spectrum. Give more samples.")
     index, frequency = np.vdot(x, y) / power.sum(), float(power @ frequencies / power.sum())
     phase = -float(np.angle(index))
     return TrackingError(float(abs(index)) - 1, phase, phase / (math.tau * frequency), frequency)
 
 
-def tracking_indicator(measured: Any, command: Any) -> Array:
-    """Return the signed area, in m², that the measurement has enclosed against the command.
+def tracking_indicator(measured: Any, target: Any) -> Array:
+    """Return the signed area, in m², that the measurement has enclosed against the target.
 
     It rises while the measurement lags, and falls while it leads.
 
@@ -119,7 +119,7 @@ def tracking_indicator(measured: Any, command: Any) -> Array:
     >>> round(sl.analysis.tracking_indicator(-np.cos(angle), np.sin(angle))[-1], 2)
     3.14
     """
-    y, x = paired(measured, command)
+    y, x = paired(measured, target)
     return np.append(0, np.cumsum(x[:-1] * y[1:] - y[:-1] * x[1:]) / 2)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from shakeloop.analysis.delay_loop import Crossing, Loop, numerical_force, specimen_force
 from shakeloop.errors import ParameterError
@@ -13,13 +13,13 @@ from shakeloop.structures import Partition
 MOST_SWITCHES = 10**6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class DelayStability:
     """What `delay_stability` found. `mass_ratio` is the delayed inertia over the rest."""
 
     mass_ratio: float
-    _growing: int = field(repr=False)
-    _crossings: tuple[Crossing, ...] = field(repr=False)
+    _growing: int
+    _crossings: tuple[Crossing, ...]
 
     @property
     def stable_without_delay(self) -> bool:
@@ -56,6 +56,11 @@ class DelayStability:
         return math.log10(1000 * self.critical_delay) if self.critical_delay else -math.inf
 
     @property
+    def rsi(self) -> float:
+        """−PSI, as the run-time indicator gives it."""
+        return -self.psi
+
+    @property
     def sensitivity(self) -> str:
         """The class: "slight" above a PSI of 0, "extreme" below −0.7, and else "moderate"."""
         return "slight" if self.psi > 0 else "moderate" if self.psi >= -0.7 else "extreme"
@@ -80,7 +85,7 @@ class DelayStability:
             start, growing = delay, growing + 2 * direction
         return ranges
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         if self._growing:
             return "Unstable even without delay. Look for negative stiffness or damping."
         if too_heavy(self.mass_ratio):

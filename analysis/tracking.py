@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ _ROW = 128
 def paired(measured: Any, reference: Any) -> tuple[Array, Array]:
     """Return two histories as equal vectors, of which the reference moves."""
     a, b = (np.ascontiguousarray(signal, float) for signal in (measured, reference))
-    if a.ndim != 1 or a.shape != b.shape or len(a) < 2:
+    if max(a.ndim, b.ndim) > 1:
+        raise ParameterError('The signals must be single channels, such as result["floors[0]"].')
+    if a.shape != b.shape or len(a) < 2:
         raise ParameterError(
             f"The signals must be vectors of one length, not of shapes {a.shape} and {b.shape}."
         )
@@ -70,43 +73,48 @@ def cumulative_error(measured: Any, reference: Any, dt: float) -> Array:
     return np.cumsum(np.abs(a - b)) * (checks.positive("dt", dt) / np.abs(b).max())
 
 
-def _correlation(a: Array, b: Array, shifts: range) -> Array:
-    """Return Σ a[i + shift] b[i] for each shift, with the ends of a held."""
-    padded = np.pad(a - a.mean(), (max(0, -shifts.start), max(0, shifts.stop - 1)), "edge")
-    if len(shifts) > _ROW:
-        return np.correlate(padded, b - b.mean(), "valid")
-    # As one product of matrices, whose diagonals are then summed, this is five times faster.
-    spare = -len(b) % _ROW
-    rows = np.pad(b - b.mean(), (0, spare)).reshape(-1, _ROW)
-    windows = sliding_window_view(np.pad(padded, (0, spare)), _ROW + len(shifts) - 1)[::_ROW]
-    products = rows.T @ np.ascontiguousarray(windows)
-    return np.array([np.trace(products, k) for k in range(len(shifts))])
+def _correlation(a: Array, b: Array, most: int) -> Array:
+    """Return, to a factor, Pearson's correlation of a with the middle of b, for each shift.
 
-
-def lag(measured: Any, reference: Any, most: int) -> int:
-    """Return the lag, from 0 to `most` samples, at which the signals correlate best.
-
-    >>> sl.analysis.lag([0, 0, 0, 1, 0], [0, 1, 0, 0, 0], most=3)
-    2
+    A plain sum of products would favour whichever shift takes in more of a signal's ends.
     """
-    return lags(measured, reference, most)[0]
+    a, middle, shifts = a - a.mean(), b[most:-most] - b[most:-most].mean(), 2 * most + 1
+    if shifts > _ROW:
+        from scipy.signal import correlate
+
+        products = correlate(a, middle, "valid")
+    else:  # one product of matrices, whose diagonals are summed, is several times faster
+        spare = -len(middle) % _ROW
+        rows = np.pad(middle, (0, spare)).reshape(-1, _ROW)
+        windows = sliding_window_view(np.pad(a, (0, spare)), _ROW + shifts - 1)[::_ROW]
+        pairs = rows.T @ np.ascontiguousarray(windows)
+        products = np.array([np.trace(pairs, k) for k in range(shifts)])
+    first, leaving, entering = a[: len(middle)], a[: shifts - 1], a[len(middle) :]
+    sums = np.cumsum([first.sum(), *(entering - leaving)])
+    squares = np.cumsum([np.einsum("i,i", first, first), *(entering**2 - leaving**2)])
+    return products / np.sqrt(np.maximum(squares - sums**2 / len(middle), 1e-300))
 
 
-def signed_delay(measured: Any, reference: Any, dt: float, most: int) -> float:
-    """Return the delay in s, between samples too and negative for a lead, within ±`most` samples.
+def signed_delay(measured: Any, reference: Any, dt: float, *, longest: float = 0.05) -> float:
+    """Return the delay in s that correlates best, within ±`longest`. A lead is negative.
 
-    >>> t = np.arange(0, 20, 0.01)
-    >>> pulse = lambda t: np.exp(-((t - 10) ** 2))
-    >>> round(sl.analysis.signed_delay(pulse(t + 0.025), pulse(t), dt=0.01, most=10), 3)
-    -0.025
+    >>> t = np.arange(0, 2.3, 0.001)
+    >>> round(sl.analysis.signed_delay(np.sin(6 * (t - 0.0125)), np.sin(6 * t), dt=0.001), 5)
+    0.0125
     """
-    return lags(measured, reference, most)[1] * checks.positive("dt", dt)
+    most = math.ceil(checks.positive("longest (s)", longest) / checks.positive("dt (s)", dt))
+    delay = lags(measured, reference, most)[1]
+    if abs(delay) == most:
+        raise ParameterError(f"The delay is {most * dt:g} s or more, either way. Raise longest.")
+    return delay * dt
 
 
 def lags(measured: Any, reference: Any, most: int) -> tuple[int, float]:
     """Return the best lag from 0 up, and the best of either sign between samples, in samples."""
-    most = checks.whole("most", most, 1)
-    correlation = _correlation(*paired(measured, reference), range(-most, most + 1))
+    a, b = paired(measured, reference)
+    if len(a) < 4 * most:
+        raise ParameterError(f"Finding a lag of up to {most} samples takes {4 * most} of them.")
+    correlation = _correlation(a, b, most)
     best = int(correlation.argmax())
     between = 0.0
     if 0 < best < 2 * most:  # the top of the parabola through the peak and its neighbours

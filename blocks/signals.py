@@ -9,11 +9,13 @@ from typing import Any, NoReturn
 from shakeloop.errors import DiagramError, UnknownPort
 from shakeloop.solvers import checks
 
+_OURS = ("shakeloop", "shakeloop_bdsim", "bdsim")  # bdsim makes our blocks for its user
+
 
 def users_line() -> str:
     """Return the file and line, outside shakeloop, that led to this call."""
     frame = sys._getframe(1)
-    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] == "shakeloop":
+    while frame.f_back and str(frame.f_globals.get("__name__")).partition(".")[0] in _OURS:
         frame = frame.f_back
     return f"{frame.f_code.co_filename}:{frame.f_lineno}"
 
@@ -163,7 +165,8 @@ def as_signal(source: Any) -> Signal:
         return _only_port(source, source.output_names(), "output")
     if isinstance(source, Port) and source.name not in source.part.output_names():
         raise DiagramError(
-            f"{source} is an input, so it cannot be a source. The order is connect(source, target)."
+            f"{source} is an input, so it cannot be a source, nor be indexed or combined. "
+            "The order is connect(source, target)."
         )
     if isinstance(source, Signal):
         return source

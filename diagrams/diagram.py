@@ -89,18 +89,18 @@ class Diagram(Wiring):
         return simulation
 
     def draw(
-        self, file: File = None, *, opened: bool | str | Iterable[str] = False, logs: bool = False
+        self, file: File = None, *, expand: bool | str | Iterable[str] = False, logs: bool = False
     ) -> Figure:
         """Draw the block diagram. A `file` may end in .svg, .png or .pdf.
 
-        `opened` names the subsystems whose insides are shown, or is True for all. Logs are shown
+        `expand` names the subsystems whose insides are shown, or is True for all. Logs are shown
         where a block leads nowhere else, or with `logs` everywhere.
 
-        >>> figure = sl.benchmark.diagram().draw("benchmark.svg", opened="controller")
+        >>> figure = sl.benchmark.diagram().draw("benchmark.svg", expand="controller")
         """
         from shakeloop.diagrams.drawing.painting import draw
 
-        return draw(self, file, opened, logs)
+        return draw(self, file, expand, logs)
 
     def _repr_svg_(self) -> str | None:
         from shakeloop.diagrams.drawing.painting import as_svg
@@ -122,8 +122,9 @@ class Diagram(Wiring):
 
         Each of `inputs`, `outputs` and `opened` is a signal, an input port or the name of a log, or
         a list or dict of these. An input is added to its signal, and an output is read before that.
-        An `opened` signal is cut. With sampled blocks on the way, the system is discrete. Delays
-        become Padé's approximation of order `pade`. The diagram's own inputs rest at zero.
+        An `opened` signal is cut. With sampled blocks on the way, the system is discrete. The
+        delay of a continuous signal is Padé's, of order `pade`. The diagram's own inputs rest at
+        their defaults, or else at zero.
 
         >>> d = sl.Diagram()
         >>> x = d.add(blocks.Integrator())

@@ -11,6 +11,7 @@ import numpy as np
 from shakeloop.diagrams import plotting
 from shakeloop.diagrams.animation import FRAME_RATE, MOST_FRAMES
 from shakeloop.diagrams.result import Result
+from shakeloop.diagrams.sweeps.job import flattened
 from shakeloop.errors import ParameterError
 from shakeloop.pages import Page
 
@@ -31,7 +32,7 @@ def summary_of(result: Result) -> Page:
 def page_of(
     result: Result,
     title: str = "",
-    criteria: Mapping[str, Any] | None = None,
+    criteria: Any = None,
     hysteresis: tuple[str, str] | None = None,
     floors: str | None = None,
 ) -> Page:
@@ -41,9 +42,11 @@ def page_of(
     page.text("", _how_it_went(result))
     if diagram and (svg := diagram._repr_svg_()):
         page.drawing("Diagram", svg)
-    if criteria:
+    if criteria is not None:
         page.table(
-            "Your criteria" if appraisal else "Criteria", ("criterion", "value"), _rows(criteria)
+            "Your criteria" if appraisal else "Criteria",
+            ("criterion", "value"),
+            _rows(flattened(criteria)),
         )
     if appraisal:
         hysteresis, floors = hysteresis or appraisal.hysteresis, floors or appraisal.floors

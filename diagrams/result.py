@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,9 @@ class Log:
 
     def __len__(self) -> int:
         return len(self.time)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.values[index]
 
     def __repr__(self) -> str:
         return f"<Log of shape {self.values.shape}{f' in {self.unit}' if self.unit else ''}>"
@@ -68,7 +72,13 @@ class Result(Mapping[str, Log]):
     __hash__ = object.__hash__
 
     def __getitem__(self, name: str) -> Log:
+        """Return a log, or with a name such as "floors[2]" one element of it."""
         if name not in self.logs:
+            element = re.fullmatch(r"(.+)\[(-?\d{1,9})\]", str(name))
+            if element and (log := self.logs.get(element[1])) is not None and log.values.ndim == 2:
+                if not -(width := log.values.shape[1]) <= int(element[2]) < width:
+                    raise UnknownName(f"{element[1]!r} has the elements 0 to {width - 1} only.")
+                return replace(log, values=log.values[:, int(element[2])])
             raise UnknownName(
                 f"Nothing is logged as {name!r}. {checks.suggestion(name, self.logs)}"
             )
@@ -102,13 +112,13 @@ class Result(Mapping[str, Log]):
         file: str | PathLike[str],
         *,
         title: str = "",
-        criteria: Mapping[str, Any] | None = None,
+        criteria: Any = None,
         hysteresis: tuple[str, str] | None = None,
         floors: str | None = None,
     ) -> None:
         """Write one self-contained HTML page, with the diagram, plots and parameters.
 
-        `criteria` are figures of your own. `hysteresis` names the logs of a displacement and a
+        `criteria` is a dict or dataclass. `hysteresis` names the logs of a displacement and a
         force to plot against it, and `floors` that of a frame to animate. The benchmark and
         REFORM add theirs unasked.
 

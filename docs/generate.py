@@ -13,7 +13,9 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import shakeloop as sl
 from shakeloop import blocks
+from shakeloop.blocks.structural.motion import SecondOrder
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = sorted(ROOT.glob("gallery/*.py"))
@@ -44,6 +46,20 @@ def signature(block: Any) -> str:
     return f"{block.__name__}({', '.join(parts)})"
 
 
+def ports(block: Any) -> list[str]:
+    """List the ports of a block that declares them as attributes."""
+    if issubclass(block, SecondOrder):
+        return ["Its ports are those of [every structure](structures.md#the-blocks)."]
+    fields = {k: v for base in block.__mro__[::-1] for k, v in vars(base).items()}
+    sides = {"Inputs": sl.Input, "Outputs": sl.Output}
+    names = {
+        side: [f"`{k}`" for k, v in fields.items() if type(v) is kind]
+        for side, kind in sides.items()
+    }
+    text = " ".join(f"{side}: {', '.join(own)}." for side, own in names.items() if own)
+    return [text] if text else []
+
+
 def entry(block: Any) -> str:
     paragraphs = []
     for text in inspect.cleandoc(block.__doc__).split("\n\n"):
@@ -53,7 +69,9 @@ def entry(block: Any) -> str:
             text = re.sub(r"\n    (\w+): ", r"\n- `\1`: ", text).removeprefix("Args:\n")
             text = text.replace("\n        ", "\n  ")
         paragraphs.append(text)
-    return "\n\n".join([f"### {block.__name__}", f"`{signature(block)}`", *paragraphs])
+    return "\n\n".join(
+        [f"### {block.__name__}", f"`{signature(block)}`", *ports(block), *paragraphs]
+    )
 
 
 def block_reference() -> str:
@@ -67,8 +85,8 @@ def block_reference() -> str:
         sections += [f"## {family}", *map(entry, own)]
     opening = (
         "# The blocks\n\n`python docs/generate.py` writes this page from the docstrings of "
-        "`shakeloop.blocks`. Every block also\ntakes `rate`, `offset` and `compiled`, and lists "
-        "its ports in `input_names()` and `output_names()`."
+        "`shakeloop.blocks`. Every block also\ntakes `compiled` and, if it can be sampled, `rate` "
+        "and `offset`."
     )
     return "\n\n".join([opening, "\n".join(index), *sections]) + "\n"
 

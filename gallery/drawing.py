@@ -7,5 +7,5 @@ import shakeloop as sl
 
 d = sl.benchmark.diagram()
 d.draw("drawing.png")
-d.draw("drawing-opened.svg", opened="controller")
+d.draw("drawing-opened.svg", expand="controller")
 print(d)

@@ -25,7 +25,13 @@ from shakeloop.records import Record
 @common.case_option
 @common.motion_options
 @click.option("--scale", type=float, help="Of the motion.  [default: 0.4 in study 1, else 0.5]")
-@click.option("--particles", type=int, default=1000, show_default=True, help="In study 3.")
+@click.option(
+    "--particles",
+    type=click.IntRange(10, 10**6),
+    default=1000,
+    show_default=True,
+    help="In study 3.",
+)
 @click.option("--force-delay", type=float, default=0.0, metavar="S", help="A fault, in study 3.")
 @click.option(
     "--actuator-gain",

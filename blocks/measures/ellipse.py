@@ -17,20 +17,20 @@ class PAEI(Block):
 
     They are those of `sl.analysis.paei`: `amplitude` as a fraction, `phase` and `delay`.
 
-    >>> late, command = blocks.Sine(3, phase=-0.1), blocks.Sine(3)
-    >>> phase = sl.response(blocks.PAEI(rate=1000), late, command, port="phase", until=1)
+    >>> late, target = blocks.Sine(3, phase=-0.1), blocks.Sine(3)
+    >>> phase = sl.response(blocks.PAEI(rate=1000), late, target, port="phase", until=1)
     >>> phase.values[-1].round(6)
     0.1
     """
 
     window: float = 0.25
     measured = Input()
-    command = Input()
+    target = Input()
     amplitude = Output()
     phase = Output(unit="rad")
     delay = Output(unit="s")
     origin = State((2, None))
-    history = Work(1)  # a ring of commands and measurements
+    history = Work(1)  # a ring of targets and measurements
     sums = State((None, 4))
     products = State((None, 2, 4))
     largest = State()
@@ -58,10 +58,10 @@ class PAEI(Block):
 
     def step(self) -> None:
         slot = self.tick % self.history.shape[2]
-        for i in range(len(self.command)):
+        for i in range(len(self.target)):
             if self.tick == 0:
-                self.origin[0, i], self.origin[1, i] = self.command[i], self.measured[i]
-            self.history[i, 0, slot] = self.command[i] - self.origin[0, i]
+                self.origin[0, i], self.origin[1, i] = self.target[i], self.measured[i]
+            self.history[i, 0, slot] = self.target[i] - self.origin[0, i]
             self.history[i, 1, slot] = self.measured[i] - self.origin[1, i]
             self.tally(i, self.tick, 1.0)
             self.tally(i, self.tick - self.samples, -1.0)

@@ -28,21 +28,21 @@ class CumulativeError(Block):
 
 
 class TrackingIndicator(Block):
-    """y = ½ ∫ (command d(measured) − measured d(command)), in m². It rises under a lag.
+    """y = ½ ∫ (target d(measured) − measured d(target)), in m². It rises under a lag.
 
     >>> sl.response(blocks.TrackingIndicator(rate=1), blocks.Ramp(), 2, until=2).values
     array([0., 1., 2.])
     """
 
     measured = Input()
-    command = Input()
+    target = Input()
     y = Output(unit="m²")
     area = State()
     before = State((2, None))
 
     def step(self) -> None:
         for i in range(len(self.y)):
-            x, y = self.command[i], self.measured[i]
+            x, y = self.target[i], self.measured[i]
             self.area[i] += (self.before[0, i] * y - self.before[1, i] * x) / 2
             self.before[0, i], self.before[1, i], self.y[i] = x, y, self.area[i]
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from shakeloop.blocks.base import Block
-from shakeloop.blocks.fields import ANY, Input, Output, State
+from shakeloop.blocks.fields import ANY, Field, Input, Output, State
 from shakeloop.blocks.parameters import Values
 from shakeloop.errors import ParameterError
 from shakeloop.solvers import checks
@@ -68,6 +69,10 @@ class EmergencyStop(Block):
         checks.positive("settling", self.settling)
         if not 0 < self.margin <= 1:
             raise ParameterError(f"margin is a share of the limits, up to 1, not {self.margin}.")
+
+    def declarations(self) -> Mapping[str, Field]:
+        declared = dict(super().declarations())
+        return declared if self.energy_limit == math.inf else declared | {"energy": Input(1)}
 
     def danger(self) -> int:
         """Return the index of a cause to stop, or −1."""

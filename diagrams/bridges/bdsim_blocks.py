@@ -107,6 +107,12 @@ def _interpolate(b: Any) -> Part | None:
     return blocks.Lookup(b.x[order], b.y[order]) if b.y.ndim == 1 else None
 
 
+def _piecewise(b: Any) -> Part:
+    if b.t[0] <= 0:
+        return blocks.Table(b.t, b.y, hold=True)
+    return blocks.Table([0, *b.t], [b.y[-1], *b.y], hold=True)  # bdsim starts with the last value
+
+
 def _scalar(b: Any) -> bool:
     return all(np.ndim(value) == 0 for value in b.inport_values)
 
@@ -118,7 +124,7 @@ _NATIVE: dict[str, Callable[[Any], Part | None]] = {
     "Step": lambda b: blocks.Step(b.T, b.on, b.off),
     "Ramp": lambda b: blocks.Ramp(b.slope, b.T, b.off),
     "WaveForm": _waveform,
-    "Piecewise": lambda b: blocks.Table(b.t, b.y, hold=True),
+    "Piecewise": _piecewise,
     "Interpolate": _interpolate,
     "Gain": _gain,
     "Sum": lambda b: None if b.mode else blocks.Sum(b.signs),

@@ -28,7 +28,7 @@ class Hosted:
         self, part: Part, ports: Sequence[str] | None, widths: Mapping[str, int] | None
     ) -> None:
         self.part, self.diagram = part, Diagram()
-        self.diagram.add(part, "part")
+        self.diagram.add(part)
         declared: Any = part.declarations() if isinstance(part, Block) else part._inputs
         inputs, outputs = part.input_names(), part.output_names()
         for name in (*(ports or ()), *(widths or ())):

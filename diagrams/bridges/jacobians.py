@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
+import math
+import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -9,10 +12,14 @@ import numpy as np
 
 from shakeloop import blocks
 from shakeloop.analysis.delay_loop import delay_error
+from shakeloop.blocks.estimation.estimator import Estimator
+from shakeloop.blocks.events import Compare
 from shakeloop.blocks.fields import State
 from shakeloop.diagrams.lowering.groups import stated_form
 from shakeloop.diagrams.lowering.nodes import Node
 from shakeloop.diagrams.lowering.plan import Plan
+from shakeloop.errors import ShakeloopWarning
+from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 from shakeloop.solvers.kernels.interpreter import View
 
@@ -27,12 +34,35 @@ class Jacobian(NamedTuple):
     states: int
 
 
+def delays_of(node: Node) -> Array:
+    return np.broadcast_to(node.block.delay, node.widths["y"])
+
+
+def held_delay(node: Node, dt: float) -> tuple[Jacobian, list[tuple[float, int, int]]]:
+    """Return the delay of a held signal as a shift register, and where its outputs jump.
+
+    A jump is its share of the tick, the channel, and the state then shown, or −1 for the input.
+    """
+    registers, jumps, first = [], [], 0
+    for channel, ticks in enumerate(np.round(delays_of(node) / dt, 9)):
+        size = checks.whole("a delay in ticks", math.ceil(ticks), 0, MOST_NUMBERS)
+        registers.append(_shift_register(np.eye(size + 1)[-1], 1))
+        if ticks % 1:
+            jumps.append((ticks % 1, channel, first + size - 2 if size > 1 else -1))
+        first += size
+    return _channels(registers), jumps
+
+
 def jacobian(plan: Plan, node: Node, pade: int) -> Jacobian:
     block, sizes = node.block, node.widths
     inputs, outputs = (sum(sizes[name] for name in side) for side in (node.inputs, node.outputs))
     if node.triggered:
         raise node.error("a triggered block cannot be linearised. Open the loop around it.")
-    if node.gate and not plan.memory.view(*node.gate.wire)[0]:
+    if isinstance(block, Estimator) and not plan.timeline.time:
+        raise node.error(
+            "a filter has no gain before it has run. Give at=, a time when it has settled."
+        )
+    if isinstance(block, Compare) or (node.gate and not plan.memory.view(*node.gate.wire)[0]):
         return Jacobian(np.zeros((outputs, inputs)), 0)
     # At rest these pass nothing, yet they follow any motion that is large against their step.
     if isinstance(block, blocks.Quantiser | blocks.Backlash | blocks.RateLimiter):
@@ -40,7 +70,7 @@ def jacobian(plan: Plan, node: Node, pade: int) -> Jacobian:
     if isinstance(block, blocks.Converter):
         return Jacobian(np.diag(1.0 * (np.abs(plan.memory.view(node, "u")) < block.limit)), 0)
     if isinstance(block, blocks.TransportDelay):
-        return _channels([_pade(delay, pade) for delay in np.broadcast_to(block.delay, outputs)])
+        return _channels([_pade(delay, pade) for delay in delays_of(node)])
     if isinstance(block, blocks.PolynomialCompensator):
         taps = zip(node.prepared["weights"], node.prepared["strides"], strict=True)
         return _channels([_shift_register(*each) for each in taps])
@@ -81,10 +111,15 @@ def _by_differences(plan: Plan, node: Node) -> Jacobian:
     """Run the block's kernels as Python, on copies of its fields."""
     roles = ("step", "output", "update", "commit") if node.sampled else ("output", "derivative")
     calls = [plan.binder.call(node, role) for role in roles if role in node.kernels]
-    states = node.continuous_states
+    states, counters = node.continuous_states, []
     if node.sampled:  # a kernel may keep its memory in any field that it can write
         writeable = [k for k, kind in node.fields.items() if isinstance(kind, State)]
-        states = [k for k in writeable if plan.memory.view(node, k).dtype == float]
+        counters = [k for k in writeable if plan.memory.view(node, k).dtype != float]
+        states = [
+            k
+            for k in writeable
+            if k not in counters and np.isfinite(plan.memory.view(node, k)).all()
+        ]
         states += node.outputs if "step" in node.kernels else []
     results = states if node.sampled else [f"{name}_dot" for name in states]
     before = {name: plan.memory.view(node, name) for name in (*node.fields, *results)}
@@ -111,32 +146,48 @@ def _by_differences(plan: Plan, node: Node) -> Jacobian:
         return evaluate
 
     tick = max((int(call.fields.get("tick", 0)) for call in calls), default=0)
-    with np.errstate(all="ignore"):
-        matrix = _slopes(equations(tick + 1), point)
+
+    def slopes_at(later: int) -> Array:
+        """A block may start up in its first tick, so its counters are taken from after that."""
+        equations(tick + later - 1)(point)
+        before.update({name: own[name].copy() for name in counters})
+        matrix, corner = _slopes(equations(tick + later), point)
         if not np.isfinite(matrix).all():
             raise node.error("it has no finite slope here. Linearise at another state.")
-        if count and any("tick" in call.fields for call in calls):
-            later = _slopes(equations(tick + 2), point)
-            if (np.abs(later - matrix) > 1e-4 * np.abs(matrix).max(axis=0)).any():
+        if corner and later == 1:
+            message = "it rests at a corner, such as a limit, so its steeper side was taken."
+            warnings.warn(str(node.error(message)), ShakeloopWarning, stacklevel=2)
+        return matrix
+
+    with np.errstate(all="ignore"):
+        matrix = slopes_at(1)
+        if count and (counters or any("tick" in call.fields for call in calls)):
+            change = np.abs(slopes_at(2) - matrix)
+            if (change > 1e-4 * np.abs(matrix).max(axis=0)).any():
                 raise node.error("its equations change from tick to tick. Open the loop around it.")
     return Jacobian(matrix, count)
 
 
-def _slopes(function: Callable[[Array], Array], point: Array) -> Array:
-    """Take central differences. Where a long one agrees with a short one, it has more digits."""
+def _slopes(function: Callable[[Array], Array], point: Array) -> tuple[Array, bool]:
+    """Take central differences, and tell whether the function has a corner at the point."""
+    centre = function(point)
 
-    def difference(k: int, step: float) -> Any:
+    def sides(k: int, step: float) -> Any:
         nudge = step * np.eye(1, len(point), k)[0]
-        return (function(point + nudge) - function(point - nudge)) / (2 * step)
+        return np.array([function(point + nudge) - centre, centre - function(point - nudge)]) / step
 
-    columns, size = [], np.abs(function(point))
+    columns, cornered = [], False
     for k, value in enumerate(point):
         step = _NUDGE * (abs(value) + 1e-3)
-        short = difference(k, step)
-        try:
-            long = difference(k, step / _NUDGE)
-        except Exception:  # so far away, a user's kernel may well fail
-            long = short
-        rounding = 1e-15 * size / step + 1e-10 * np.abs(short)
-        columns.append(np.where(np.abs(long - short) <= rounding, long, short))
-    return np.transpose(columns)
+        both = sides(k, step)
+        slope, gap = both.mean(axis=0), np.ptp(both, axis=0)
+        rounding = 1e-15 * np.abs(centre) / step + 1e-10 * np.abs(slope)
+        with contextlib.suppress(Exception):  # so far away, a user's kernel may well fail
+            long = sides(k, step / _NUDGE).mean(axis=0)  # if it agrees, it has more digits
+            slope = np.where(np.abs(long - slope) <= rounding, long, slope)
+        if (corner := gap > 0.01 * np.abs(both).max(axis=0) + 100 * rounding).any():
+            corner &= np.ptp(sides(k, step / 16), axis=0) > gap / 2  # a curve's gap would shrink
+            slope = np.where(corner, np.where(abs(both[1]) > abs(both[0]), *both[::-1]), slope)
+            cornered |= corner.any()
+        columns.append(slope)
+    return np.transpose(columns), cornered

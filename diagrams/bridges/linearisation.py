@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from typing import Any
 
@@ -12,8 +13,9 @@ from scipy import linalg, sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
+from shakeloop.blocks import TransportDelay
 from shakeloop.diagrams.bridges import points
-from shakeloop.diagrams.bridges.jacobians import jacobian
+from shakeloop.diagrams.bridges.jacobians import Jacobian, held_delay, jacobian
 from shakeloop.diagrams.bridges.points import Point
 from shakeloop.diagrams.lowering.nodes import Node, Wire
 from shakeloop.diagrams.lowering.plan import Plan
@@ -36,13 +38,20 @@ def linearise(plan: Plan, inputs: Any, outputs: Any, opened: Any, pade: int) -> 
     nodes = _between(plan.nodes, sources, sinks, cuts)
     clocks = {node.timing: node for node in nodes if isinstance(node.timing, Clock)}
     if len(clocks) > 1:
-        names = " and ".join(node.label for node in clocks.values())
+        names = " and ".join(f"{n.label} at {float(1 / c.period):g} Hz" for c, n in clocks.items())
         raise DiagramError(
-            f"{names} are on different clocks, and a linear system has one. Give them one rate "
-            "through parameters=, or open the loop around one."
+            f"A linear system has one clock, but the way leads through {names}. Linearise the "
+            "parts at each rate on their own, or give the blocks one rate."
         )
     dt = float(next(iter(clocks)).period) if clocks else 0.0
-    matrices = _Network(plan, nodes, sources, sinks, cuts, pade).state_space(dt)
+    jacobians = {node: jacobian(plan, node, pade) for node in nodes}
+    network = _Network(plan, jacobians, sources, sinks, cuts, {})
+    if dt and (stairs := network.delays_of_held_signals()):  # which Padé would get badly wrong
+        exact = {node: held_delay(node, dt) for node in stairs}
+        jacobians |= {node: register for node, (register, _) in exact.items()}
+        jumps = {node: own for node, (_, own) in exact.items()}
+        network = _Network(plan, jacobians, sources, sinks, cuts, jumps)
+    matrices = network.state_space(dt)
     return control.ss(*_pruned(*matrices), dt, inputs=_labels(sources), outputs=_labels(sinks))
 
 
@@ -84,20 +93,23 @@ class _Network:
     def __init__(
         self,
         plan: Plan,
-        nodes: list[Node],
+        jacobians: dict[Node, Jacobian],
         sources: list[Point],
         sinks: list[Point],
         cuts: list[Point],
-        pade: int,
+        registers: dict[Node, list[tuple[float, int, int]]],
     ) -> None:
+        self.nodes = nodes = list(jacobians)
         self.place: dict[Wire, int] = {}
         self.size = 0
         for side in ("inputs", "outputs"):
             for wire in (Wire(node, name) for node in nodes for name in getattr(node, side)):
                 self.allot(wire)
-        jacobians = [jacobian(plan, node, pade) for node in nodes]
-        states = checks.whole("the states", sum(j.states for j in jacobians), 0, MOST_STATES)
-        self.sampled = np.repeat([n.sampled for n in nodes], [j.states for j in jacobians]) > 0
+        counts = [j.states for j in jacobians.values()]
+        states = checks.whole("the states", sum(counts), 0, MOST_STATES)
+        self.sampled = np.repeat([n.sampled or n in registers for n in nodes], counts) > 0
+        # Each is a share of the tick, a delay's output and input, and the state then shown or −1.
+        self.jumps: list[tuple[float, int, int, int]] = []
         readers = [n for n in plan.nodes if any(p.wire.node is n for p in sinks)]
         wires = [(Wire(n, k), w) for n in {*nodes, *readers} for k, w in n.sources.items()]
         for wire in (
@@ -118,7 +130,7 @@ class _Network:
         for port, source in wires:
             self.D[self.span(port), self.span(source)] = 1
         first = 0
-        for node, (matrix, count) in zip(nodes, jacobians, strict=True):
+        for node, (matrix, count) in jacobians.items():
             x = np.arange(first, first := first + count)
             u, y = (
                 [k for p in side for k in self.span(Wire(node, p))]
@@ -131,7 +143,9 @@ class _Network:
             if count:
                 self.B[np.ix_(x, u)] = matrix[:count, count:]
             self.D[np.ix_(y, u)] = matrix[count:, count:]
-            self.held[y] = isinstance(node.timing, Clock)
+            self.held[y] = isinstance(node.timing, Clock) or node in registers
+            for share, k, state in registers.get(node, ()):
+                self.jumps.append((share, y[k], u[k], x[state] if state >= 0 else -1))
 
     def allot(self, wire: Wire) -> None:
         if wire not in self.place:
@@ -163,22 +177,44 @@ class _Network:
             ) from None
         return values, self.keep[:, None] * values + E
 
+    def at_a_tick(self) -> tuple[Array, Array]:
+        return self.solve(
+            np.ones(self.size, bool), np.zeros((self.size, len(self.A) + self.E.shape[1]))
+        )
+
+    def between_ticks(self, values: Array) -> Array:
+        """Return what ports pass on, in terms of the present states and then those at the tick."""
+        return self.solve(~self.held, np.hstack([0 * values, self.held[:, None] * values]))[1]
+
+    def delays_of_held_signals(self) -> list[Node]:
+        found = []
+        if delays := [node for node in self.nodes if isinstance(node.block, TransportDelay)]:
+            passed = self.between_ticks(self.at_a_tick()[0])
+        for node in delays:
+            moving, held = np.hsplit(passed[self.span(Wire(node, "u"))], [len(self.A)])
+            if held.any() and moving.any():
+                raise node.error(
+                    "it delays a signal that both moves and jumps at ticks, which cannot be "
+                    "linearised. Put a ZeroOrderHold before it."
+                )
+            found += [node] * bool(held.any())
+        return found
+
     def state_space(self, dt: float) -> tuple[Array, ...]:
-        states, width = len(self.A), len(self.A) + self.E.shape[1]
-        values, passed = self.solve(np.ones(self.size, bool), np.zeros((self.size, width)))
-        own = np.hstack([self.A, np.zeros((states, width - states))])
-        motion = own + self.B.tocsr() @ passed
-        if dt and not self.sampled.all():
-            # Between ticks the held signals keep the values that states and inputs gave them.
-            known = np.hstack([np.zeros_like(values), self.held[:, None] * values])
-            rates = self.B.tocsr() @ self.solve(~self.held, known)[1]
-            rates[:, :width] += own
-            moving = np.flatnonzero(~self.sampled)
-            inner, forcing = rates[np.ix_(moving, moving)], rates[moving]
-            forcing[:, moving] = 0
-            free, forced = _over_a_tick(inner, dt)
-            motion[moving] = forced @ (forcing[:, :width] + forcing[:, width:])
-            motion[np.ix_(moving, moving)] += free
+        values, passed = self.at_a_tick()
+        states, width = len(self.A), values.shape[1]
+        own, B = np.hstack([self.A, np.zeros((states, width - states))]), self.B.tocsr()
+        motion, held = own + B @ passed, values.copy()
+        if dt and (moving := np.flatnonzero(~self.sampled)).size:
+            motion[moving] = np.eye(states, width)[moving]
+            for start, end in itertools.pairwise(sorted({0, 1, *(jump[0] for jump in self.jumps)})):
+                for _, y, u, state in (jump for jump in self.jumps if jump[0] == start):
+                    held[y] = passed[u] if state < 0 else np.eye(1, width, state)
+                rates = (B @ self.between_ticks(held))[moving]
+                rates[:, :width] += own[moving]
+                free, forced = _over_a_tick(rates[:, moving], (end - start) * dt)
+                rates[:, moving] = 0
+                motion[moving] = free @ motion[moving] + forced @ sum(np.hsplit(rates, 2))
         return (*np.hsplit(motion, [states]), *np.hsplit(values[self.read], [states]))
 
 

@@ -81,3 +81,10 @@ def test_blocks_equal_functions():
 def test_refusals(call, message):
     with pytest.raises(sl.ParameterError, match=message):
         call()
+
+
+@pytest.mark.parametrize("samples", [2300, 3000, 3777])
+@pytest.mark.parametrize("longest", [0.05, 0.2])
+def test_the_delay_of_a_sine_that_is_cut_off_anywhere(samples, longest):
+    late, wanted = 0.8 * np.sin(6 * (T[:samples] - 0.0053)) + 1, np.sin(6 * T[:samples])
+    assert analysis.signed_delay(late, wanted, DT, longest=longest) == pytest.approx(0.0053, 1e-3)

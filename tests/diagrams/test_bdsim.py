@@ -41,6 +41,7 @@ SOURCES = [
     lambda bd: bd.WAVEFORM("square", 1.3, phase=0.9, duty=0.3),
     lambda bd: bd.WAVEFORM("triangle", 0.7, phase=0.1, amplitude=2),
     lambda bd: bd.PIECEWISE((0, 1), (0.4, -2), (1.1, 0.5)),
+    lambda bd: bd.PIECEWISE((0.5, 2), (1, -1)),
     lambda bd: bd.INTERPOLATE([0, 0.7, 3], [1, -1, 2], time=True),
 ]
 FILTERS = [

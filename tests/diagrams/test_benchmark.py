@@ -81,6 +81,9 @@ def test_a_function_a_block_and_a_subsystem_are_the_same_controller():
     sub.connect(sub.input("target") - sub.input("measured") + sub.input("spare", default=0), pi)
     sub.output(command=pi, other=pi)
     controllers = [blocks.PI(2, 95, rate=4096), sub, blocks.Function(function, state=[0])]
+    controllers.append(
+        {"error": blocks.TransferFunction([2 + 95 / 8192, 95 / 8192 - 2], [1, -1], rate=4096)}
+    )
     first, *others = (benchmark.diagram(1, c).run(until=7)["measured"].values for c in controllers)
     for values in others:
         close(values, first, 1e-9)
@@ -97,7 +100,7 @@ def test_feed_forward_from_velocity_and_acceleration_removes_the_delay():
 
 def test_an_unknown_controller_input_is_refused():
     with pytest.raises(sl.DiagramError, match=r"'x'.*target, velocity"):
-        benchmark.diagram(1, lambda x, measured: x)
+        benchmark.diagram(1, lambda x: x)
 
 
 def test_perturbed_plants_keep_the_reference_structure():

@@ -19,8 +19,8 @@ from shakeloop.diagrams.drawing.sheet import Builder, Rates
 ODD = '<script>&"$x^$\\frac</b>'
 
 
-def laid_out(d, opened=False):
-    return Builder(d, Rates(d), lambda name: opened, False).sheet
+def laid_out(d, expand=False):
+    return Builder(d, Rates(d), lambda name: expand, False).sheet
 
 
 def tangle(seed):
@@ -89,11 +89,11 @@ def test_files_rates_and_open_subsystems(tmp_path):
     assert {"4096 Hz", "continuous", "measured"} <= texts(d._repr_svg_())
     assert "lead_in" not in texts(d._repr_svg_())
     for ending, start in (("svg", b"<?xml"), ("png", b"\x89PNG"), ("pdf", b"%PDF")):
-        d.draw(tmp_path / f"loop.{ending}", opened="controller")
+        d.draw(tmp_path / f"loop.{ending}", expand="controller")
         assert (tmp_path / f"loop.{ending}").read_bytes().startswith(start)
     assert "lead_in" in texts((tmp_path / "loop.svg").read_text("utf-8"))
     with pytest.raises(sl.ShakeloopError, match="Did you mean 'controller'"):
-        d.draw(opened="controler")
+        d.draw(expand="controler")
 
 
 def test_empty_unfinished_and_huge_diagrams():

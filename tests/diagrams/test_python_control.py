@@ -162,9 +162,45 @@ def test_the_linear_benchmark_predicts_the_run(name):
 
 def test_what_cannot_be_linearised_is_named():
     d = loop(blocks.Gain(1, rate=10), blocks.Integrator(), blocks.ZeroOrderHold(20))
-    with pytest.raises(sl.DiagramError, match=r"'controller' and .*different clocks"):
+    with pytest.raises(sl.DiagramError, match=r"one clock.*'controller' at 10 Hz"):
         d.linearize("r", "y")
     with pytest.raises(sl.DiagramError, match="very expression"):
         d.linearize(2 * d["plant"], "y")
     with pytest.raises(sl.DiagramError, match=r"'first_order_hold'.*memory"):
         loop(blocks.Gain(1), blocks.Integrator(), blocks.FirstOrderHold(20)).linearize("r", "y")
+
+
+def follows_its_linear_model(d, dt, tolerance=1e-9):
+    system, result = d.linearize("r", "y"), d.run(40 * dt, dt, inputs={"r": 1e-3})
+    close(
+        control.forced_response(system, inputs=np.full(41, 1e-3)).outputs,
+        result["y"].values,
+        tolerance,
+    )
+
+
+@pytest.mark.parametrize("delay", [0.004, 0.01, 0.03, 0.027])
+@pytest.mark.parametrize("plant", [blocks.ZeroOrderHold(100), blocks.TransferFunction(90, [1, 60])])
+def test_the_delay_of_a_held_signal_is_exact(delay, plant):
+    follows_its_linear_model(
+        loop(blocks.Gain(1.2, rate=100), plant, blocks.TransportDelay(delay)), 0.01
+    )
+
+
+@pytest.mark.parametrize("method", ["newmark", "chen-ricles"])
+def test_a_stepped_structure(method):
+    d = sl.Diagram()
+    frame = d.add(blocks.ShearFrame([2, 1], [900, 400], 0.05, method=method, rate=100))
+    d.connect(d.add(blocks.Step(0.01)) * d.input("r"), late := d.add(blocks.ZeroOrderHold(100)))
+    d.connect(late, frame.ground)
+    d.log(y=frame.displacement[1])
+    predicted = control.forced_response(
+        d.linearize(late, "y"), inputs=np.sign(np.arange(41))
+    ).outputs
+    close(predicted, d.run(0.4, inputs={"r": 1}, compiled=False)["y"].values, 1e-8)
+
+
+def test_a_block_at_its_limit_warns_and_counts_as_free():
+    with pytest.warns(sl.ShakeloopWarning, match="corner"):
+        system = loop(blocks.Saturation(0, 1), blocks.Integrator(lower=0)).linearize("r", "y")
+    same(system, control.tf(1, [1, 1]), tolerance=1e-6)

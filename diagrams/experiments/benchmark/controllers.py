@@ -10,7 +10,7 @@ from typing import Any
 from shakeloop import blocks
 from shakeloop.blocks.base import Block
 from shakeloop.blocks.python_control import is_system
-from shakeloop.blocks.signals import Part, Port, Signal
+from shakeloop.blocks.signals import Part, Port, Signal, as_signal
 from shakeloop.diagrams.diagram import Diagram
 from shakeloop.diagrams.experiments.benchmark import tunings
 from shakeloop.diagrams.experiments.benchmark.problem import RANGE, RATE, RESOLUTION
@@ -64,6 +64,12 @@ CONTROLLERS: dict[str, Callable[[], Part]] = {
 
 def add_controller(d: Diagram, controller: Any, signals: Mapping[str, Signal]) -> Signal:
     """Add a controller, wire each of its inputs by name, and return its command."""
+    if isinstance(controller, Mapping) and len(controller) == 1:
+        [(fed, block)] = controller.items()
+        checks.choice("the controller's signal", fed, signals)
+        block = d.add(block, "controller")
+        d.connect(signals[fed], block)
+        return as_signal(block)
     if isinstance(controller, str):
         checks.choice("controller", controller, CONTROLLERS)
         controller = CONTROLLERS[controller]()
@@ -74,12 +80,13 @@ def add_controller(d: Diagram, controller: Any, signals: Mapping[str, Signal]) -
     controller = d.add(controller, "controller")
     inputs, outputs = controller.input_names(), controller.output_names()
     for name in inputs:
-        if name in signals or len(inputs) == 1:
-            d.connect(signals.get(name, signals["target"]), Port(controller, name))
+        if name in signals:
+            d.connect(signals[name], Port(controller, name))
         elif not _is_optional(controller, name):
             raise DiagramError(
-                f"The benchmark has no signal for the controller's input {name!r}. "
-                f"Name each input one of: {', '.join(signals)}."
+                f"There is no signal for the controller's input {name!r}. Name each input one of: "
+                f"{', '.join(signals)}. For a block with one input, say which it takes, as in "
+                'controller={"error": block}.'
             )
     if len(outputs) != 1 and "command" not in outputs:
         raise DiagramError("The controller must have one output, or one that is named 'command'.")

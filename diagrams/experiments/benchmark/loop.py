@@ -28,8 +28,8 @@ def diagram(
 
     `controller` is a name, a block, a subsystem or a function. Its inputs are wired by name:
     `target`, `velocity` and `acceleration` of the numerical first floor, the specimen's `measured`
-    displacement and `force`, and `error`, which is target − measured. A lone input of any other
-    name takes the target.
+    displacement and `force`, and `error`, which is target − measured. For a block whose one input
+    has another name, give a dict such as {"error": block}.
     """
     plant = plant or Plant()
     parts = problem.partition(case, plant)
