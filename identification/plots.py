@@ -67,7 +67,7 @@ def fitness(modes: Modes, file: File) -> Figure:
     axes = figure.subplots()
     axes.plot(np.arange(len(modes.fitness)) + 1, modes.fitness)
     axes.set(xlabel="Generation", ylabel="Best fitness, mean |ln(measured / model)|")
-    axes.set(title="Progress of the search", ylim=(0, None))
+    axes.set(title="Progress of the search")
     return finish(figure, file)
 
 
