@@ -21,7 +21,7 @@ def paper(seeds: int, *, refine: bool = True) -> None:
             for seed in range(seeds):
                 records = paper_records(frame, seed, port)
                 modes = taga(records, RATE, masses=frame.masses, refine=refine, seed=seed)
-                off = modes.discrepancy(frame, highest)
+                off = modes.discrepancy(frame, highest=highest)
                 rows.append([off.frf, off.damping.max(), 100 * abs(modes.S0 / S0 - 1)])
             (frf, damping, intensity), worst = np.median(rows, axis=0), np.max(rows, axis=0)[0]
             figures = " | ".join(f"{x:.2f}" for x in (frf, worst, damping, intensity))

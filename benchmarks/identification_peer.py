@@ -56,14 +56,14 @@ def main() -> None:
                 started = time.process_time()
                 modes = method(values, RATE, masses=frame.masses)
                 seconds[method.__name__].append(time.process_time() - started)
-                errors[method.__name__].append(modes.discrepancy(frame, highest).frf)
+                errors[method.__name__].append(modes.discrepancy(frame, highest=highest).frf)
             for rows in (10, 20, 30, 50):
                 started = time.process_time()
                 found = by_pyoma(values, rows, frame.model.frequencies)
                 taken = time.process_time() - started
                 for order, modes in found.items():
                     label = f"pyOMA2, {rows} block rows, order {order}"
-                    errors[label].append(modes.discrepancy(frame, highest).frf)
+                    errors[label].append(modes.discrepancy(frame, highest=highest).frf)
                     seconds[label].append(taken)
         medians = {label: np.median(each) for label, each in errors.items() if len(each) == SEEDS}
         peer = min((label for label in medians if "pyOMA2" in label), key=medians.get)

@@ -78,7 +78,7 @@ def tables(frame, records, highest, papers_intensity):
     print(f"\n{frame.dofs}-DoF frame, modes at {frame.model.frequencies.round(4)} Hz")
     found = {"TAGA": taga(records, masses=frame.masses), "SSI": ssi(records), "FDD": fdd(records)}
     for name, modes in found.items():
-        off = modes.discrepancy(frame, highest)
+        off = modes.discrepancy(frame, highest=highest)
         rows = {"frequency ε": off.frequencies, "damping ε": off.damping}
         rows |= {"response χ": off.response, "FRF ξ": off.frf}
         for (label, ours), theirs in zip(rows.items(), PAPER[frame][name], strict=True):
@@ -88,14 +88,14 @@ def tables(frame, records, highest, papers_intensity):
 
 
 def xi(modes):
-    return modes.discrepancy(THREE, 30).frf
+    return modes.discrepancy(THREE, highest=30).frf
 
 
 warnings.filterwarnings("ignore", "EFDD's damping is unreliable")  # as the tables show
 records = simulate(THREE)
 tables(THREE, records, 30, 0.015)
 show("SSI + GA FRF ξ, %", xi(taga(records, masses=THREE.masses, start=ssi(records))), [1.14])
-tables(FIVE, simulate(FIVE), 24, 4.45).plot_spectra("taga_paper.png")
+tables(FIVE, simulate(FIVE), 24, 4.45).plot("taga_paper.png")
 
 print("\nRobustness on the 3-DoF frame: ξ and the error of S0, %")
 for count, spread, theirs in (

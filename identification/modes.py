@@ -97,7 +97,7 @@ class Modes:
         """Each mode's mean phase deviation in radians: 0 for a real mode."""
         return shape_measures.phase_deviation(self.complex_shapes)
 
-    def interval(self, name: str, level: float = 0.95) -> tuple[Any, Any]:
+    def interval(self, name: str, *, level: float = 0.95) -> tuple[Any, Any]:
         """Return the lower and upper confidence limits of "frequencies", "damping" or "S0"."""
         deviations = {"frequencies": self.frequency_std, "damping": self.damping_std}
         deviations |= {} if self.S0 is None else {"S0": self.S0_std}
@@ -116,7 +116,7 @@ class Modes:
         at = checks.vector("frequencies", frequencies)
         return modal_frf(at, self.frequencies, self.damping, shapes)
 
-    def discrepancy(self, structure: Any, highest: float | None = None) -> Discrepancy:
+    def discrepancy(self, structure: Any, *, highest: float | None = None) -> Discrepancy:
         """Compare with a known `LinearStructure` or structure block, from 0 to `highest` Hz."""
         known = getattr(structure, "model", structure)
         if not isinstance(known, LinearStructure):
@@ -149,7 +149,7 @@ class Modes:
             raise ParameterError(f"{wanted} needs the masses. Give masses= to the method.")
         return np.asarray(self.masses, float)
 
-    def plot_spectra(self, file: File = None) -> Figure:
+    def plot(self, file: File = None) -> Figure:
         """Plot each channel's spectrum, with the fitted model where there is one."""
         from shakeloop.identification import plots
 

@@ -87,7 +87,7 @@ def identify(
     common.show(_figures(modes) | {"warnings": [*modes.warnings, *notes]}, text, as_json)
     for warning in (*modes.warnings, *notes):
         click.echo(f"Warning: {warning.replace('band_fit', 'bands')}", err=True)
-    drawings = {"spectra": modes.plot_spectra, "shapes": modes.plot_shapes}
+    drawings = {"spectra": modes.plot, "shapes": modes.plot_shapes}
     drawings |= {} if modes.fitness is None else {"fitness": modes.plot_fitness}
     drawings |= {} if modes.poles is None else {"stabilisation": modes.plot_stabilisation}
     for name, draw in drawings.items():

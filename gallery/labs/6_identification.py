@@ -28,7 +28,7 @@ masses = [2e4] * 4
 def identify(minutes=3.0):
     modes = sl.identification.ssi(unknown_building(minutes=minutes), masses=masses)
     print(modes)
-    modes.plot_spectra()
+    modes.plot()
     modes.plot_shapes()
 
 

@@ -39,19 +39,6 @@ def _toolchain() -> str:
     return fingerprint(machine.description(), *versions, *sources)
 
 
-def _identity(kernel: Callable[..., Any]) -> str:
-    """The library's own kernels reach only its own code, so each is read once in a process."""
-    shipped = str(kernel.__module__).startswith("shakeloop.") and not kernel.__closure__
-    return (
-        _remembered(kernel)
-        if shipped and kernel.__code__.co_filename != "<string>"
-        else fingerprint(kernel)
-    )
-
-
-_remembered = cache(fingerprint)
-
-
 class Specialisation:
     """A kernel for one set of field types. Raises `NotCompilable` where numba cannot take it."""
 
@@ -63,13 +50,7 @@ class Specialisation:
         bounds_checks: bool,
     ) -> None:
         self._recipe = (kernel, slots, constants, bounds_checks)
-        parts = (
-            _toolchain(),
-            _identity(kernel),
-            repr(slots),
-            tuple(constants.items()),
-            bounds_checks,
-        )
+        parts = (_toolchain(), kernel, repr(slots), tuple(constants.items()), bounds_checks)
         self.name = f"kernel_{fingerprint(*parts)}"
 
     @property

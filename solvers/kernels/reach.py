@@ -7,7 +7,7 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -68,6 +68,17 @@ def _references(function: FunctionType) -> Iterator[Any]:
 
 def attributes_used(kernel: Callable[..., Any], owner: type) -> frozenset[str]:
     """Return every attribute named by a kernel, its helpers and the `owner`'s methods it calls."""
+    shipped = _is_shipped(kernel) and owner.__module__.startswith("shakeloop.")
+    return (_remembered_attributes if shipped else _attributes)(kernel, owner)
+
+
+def _is_shipped(function: Any) -> bool:
+    """The library's own functions reach only its own code, so each is read once in a process."""
+    ours = str(function.__module__).startswith("shakeloop.") and not function.__closure__
+    return ours and function.__code__.co_filename != "<string>"
+
+
+def _attributes(kernel: Callable[..., Any], owner: type) -> frozenset[str]:
     used: set[str] = set()
     reached = [own_function(kernel)]
     for function in reached:
@@ -82,14 +93,24 @@ def attributes_used(kernel: Callable[..., Any], owner: type) -> frozenset[str]:
     return frozenset(used)
 
 
-def fingerprint(*values: Any) -> str:
+_remembered_attributes = lru_cache(maxsize=4096)(_attributes)
+
+
+@cache
+def _remembered_fingerprint(function: FunctionType) -> str:
+    return fingerprint(function, afresh=True)
+
+
+def fingerprint(*values: Any, afresh: bool = False) -> str:
     """Return a hash that changes with any code or constant that the values reach."""
     digest = hashlib.blake2b(sys.version.encode(), digest_size=12)
     seen: dict[FunctionType, int] = {}
 
     def feed(value: Any) -> None:
         digest.update(f"|{type(value).__name__}:".encode())
-        if function := own_function(value):
+        if (function := own_function(value)) and not afresh and _is_shipped(function):
+            feed(_remembered_fingerprint(function))
+        elif function:
             fresh = function not in seen
             feed(seen.setdefault(function, len(seen)))
             if function.__module__ == primitives.__name__:  # its compiled form is another

@@ -73,7 +73,7 @@ def test_plots_show_the_modes_and_results_pickle(tmp_path):
     found = taga(record, masses=masses(LIGHT), search=Search(generations=3, population=10))
     modes = pickle.loads(pickle.dumps(found))
     file = tmp_path / "plot.png"
-    measured, fitted = modes.plot_spectra(file).axes[0].lines[:2]
+    measured, fitted = modes.plot(file).axes[0].lines[:2]
     assert fitted.get_ydata().max() == pytest.approx(measured.get_ydata().max(), rel=0.4)
     close(modes.plot_shapes(file).axes[1].lines[1].get_xdata(), modes.shapes[:, 1])
     close(modes.plot_fitness(file).axes[0].lines[0].get_ydata(), modes.fitness)

@@ -29,7 +29,7 @@ def errors_in_deviations(modes, frame):
 def test_many_records_of_the_papers_frame_beat_its_discrepancy():
     records = [shaken(PAPER_3, seconds=60, noise=0, seed=seed) for seed in range(100)]
     modes = identified(records, PAPER_3)
-    off = modes.discrepancy(PAPER_3, 30)
+    off = modes.discrepancy(PAPER_3, highest=30)
     assert off.frf < 0.5 and off.damping.max() < 2 and off.mac.min() > 0.9999
     assert pytest.approx(S0, rel=0.015) == modes.S0
 
@@ -71,7 +71,11 @@ def test_the_genetic_search_alone_improves_on_its_start(start):
     modes = identified(values, PAPER_3, refine=False, **options)
     assert modes.method == ("SSI + GA" if start else "TAGA (GA only)")
     assert (np.diff(modes.fitness) <= 0).all() and modes.fitness[-1] < modes.fitness[0]
-    assert modes.discrepancy(PAPER_3, 30).frf < 5 < tdasm(values, RATE).discrepancy(PAPER_3, 30).frf
+    assert (
+        modes.discrepancy(PAPER_3, highest=30).frf
+        < 5
+        < tdasm(values, RATE).discrepancy(PAPER_3, highest=30).frf
+    )
     assert np.isnan(modes.frequency_std).all()
 
 
