@@ -18,6 +18,10 @@ from shakeloop.solvers.kernels import Call, Entry
 from shakeloop.solvers.timeline import DUE, PHASE, TICK, Timeline
 
 _SURELY_FITS = 2**26  # bytes
+_REMEDY = (
+    "Log fewer signals, log them through a slower ZeroOrderHold, or use a longer step or a shorter "
+    "run. Or send them to a file, with stream='run.h5'."
+)
 
 
 class Logs:
@@ -37,7 +41,10 @@ class Logs:
 
     def allocate(self, ticks: Mapping[Clock, int], widths: Mapping[Clock, int]) -> None:
         self._check_size(ticks)
-        self.rows = {clock: np.empty((ticks[clock], widths[clock])) for clock in widths}
+        try:
+            self.rows = {clock: np.empty((ticks[clock], widths[clock])) for clock in widths}
+        except MemoryError as error:  # the process has a limit of its own
+            raise DiagramError(f"The logs do not fit in memory. {error}. {_REMEDY}") from None
 
     def _check_size(self, ticks: Mapping[Clock, int]) -> None:
         sizes = {
@@ -52,9 +59,8 @@ class Logs:
             name = max(sizes, key=sizes.__getitem__)
             raise DiagramError(
                 f"The logs would need {needed / 1e9:,.1f} GB of memory, and {free / 1e9:.1f} GB is "
-                f"free. The largest is {name!r}, with {ticks[self.columns[name][0]]:,} rows. Log "
-                "fewer signals, log them through a slower ZeroOrderHold, or use a longer step or a "
-                "shorter run. Or send them to a file, with stream='run.h5'."
+                f"free. The largest is {name!r}, with {ticks[self.columns[name][0]]:,} rows. "
+                + _REMEDY
             )
 
     def entries(self, wires: Mapping[str, Wire], memory: Memory) -> list[Entry]:

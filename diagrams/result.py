@@ -73,6 +73,8 @@ class Result(Mapping[str, Log]):
 
     def __getitem__(self, name: str) -> Log:
         """Return a log, or with a name such as "floors[2]" one element of it."""
+        if not isinstance(name, str):
+            raise UnknownName(f"Give each log's name as text on its own, not {name!r:.60}.")
         if name not in self.logs:
             element = re.fullmatch(r"(.+)\[(-?\d{1,9})\]", str(name))
             if element and (log := self.logs.get(element[1])) is not None and log.values.ndim == 2:

@@ -38,7 +38,9 @@ def objections(best: Estimate, fit: Fit, fitter: GroundFitter) -> list[str]:
     untried = [name for name in QUANTITIES if name not in fitter.tried]
     for other, its in fitter.best_of_each(untried)[:1] if untried else ():
         if its.misfit < MISFIT:
-            return [f"The data do not fit {best.quantity}. Give the quantity {other.quantity}."]
+            exact = best.quantity.endswith("acceleration")  # else the plain word will do
+            name = other.quantity if exact else other.quantity.rpartition("_")[2]
+            return [f"The data do not fit {best.quantity}. Give the quantity {name}."]
     return [
         f"A single white ground input does not fit the data (misfit {fit.misfit:.2f}, where "
         f"{MISFIT} is the limit), so these values are not to be trusted. Use ssi or band_fit. The "

@@ -30,6 +30,7 @@ class Measurements:
     names: Sequence[str]
     unit: str = ""
     quiet: bool = False
+    clipped: tuple[str, ...] = ()  # a warning for each channel that was
 
     @property
     def channels(self) -> int:
@@ -103,16 +104,33 @@ def measure(data: Any, rate: float | None) -> Measurements:
         raise RecordError(f"The records must have the same channels, but have {sorted(widths)}.")
     given = getattr(parts[0], "channels", ()) or map(str, range(1, len(tables[0]) + 1))
     names = [f"channel {name}" if name.isdigit() else name for name in given]
+    clipped: dict[str, str] = {}
     for table, label in zip(tables, labels, strict=True):
         for channel, name in zip(table, names, strict=True):
             _check_channel(channel, name + label, rate)
+            if name not in clipped and (count := _clipped_samples(channel)):
+                clipped[name] = (
+                    f"The sensor of {name}{label} is clipped in {count / len(channel):.2%} of its "
+                    "samples, which adds false modes. Leave it out, or record with a wider range."
+                )
         _remove_trend(table, names, label)
     unit = getattr(parts[0], "unit", "") or getattr(parts[0], "units", "")
     measurements = Measurements(
         _without_scraps(tables), rate, names, unit if isinstance(unit, str) else ""
     )
     _check_distinct(measurements)
-    return measurements
+    return replace(measurements, clipped=tuple(clipped.values()))
+
+
+def _clipped_samples(channel: Array) -> int:
+    """A free sensor's extreme value is rare. A clipped one's is far commoner than the next."""
+    total = 0
+    for signed in (channel, -channel):
+        at_limit = signed == signed.max()
+        if (count := int(at_limit.sum())) >= 10:
+            rest = signed[~at_limit]
+            total += count * bool(count > 4 * np.count_nonzero(rest == rest.max()))
+    return total
 
 
 def _without_scraps(tables: list[Array]) -> list[Array]:

@@ -190,7 +190,13 @@ def reported(modes: Modes, measurements: Measurements, masses: Array | None) -> 
     check_length(measurements, modes.frequencies[-1])
     silent = [] if modes._spectra is None else silent_channels(modes._spectra, measurements)
     lowest = modes.frequencies[0] if (modes.misfit or 0) < _NO_FIT else math.inf
-    found = (*silent, *modes.warnings, *_tones(modes, measurements), *doubts(measurements, lowest))
+    found = (
+        *measurements.clipped,
+        *silent,
+        *modes.warnings,
+        *_tones(modes, measurements),
+        *doubts(measurements, lowest),
+    )
     for warning in () if measurements.quiet else found:
         warnings.warn(warning, ShakeloopWarning, stacklevel=3)
     labels: dict[str, Any] = {"channels": measurements.names, "unit": measurements.unit}

@@ -251,9 +251,12 @@ def _ask_for_the_rest(
         else:
             missing["units"] = f"{option('units')}, such as {usual}"
     if missing:
+        garbled = any("\ufffd" in each.name for each in bare)
         error = source.error(
             f"the file states no {' and no '.join(missing)}. "
-            f"Give {' and '.join(missing.values())}.",
+            f"Give {' and '.join(missing.values())}."
+            + garbled
+            * " Some of its letters cannot be read, so saving it as UTF-8 may do instead.",
             (bare or chosen)[0].line,
         )
         raise UnstatedUnits(str(error)) if unit is None and bare else error

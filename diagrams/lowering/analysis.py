@@ -9,6 +9,7 @@ from typing import Any
 
 from shakeloop.blocks.base import Setup
 from shakeloop.diagrams.lowering import timing, widths
+from shakeloop.diagrams.lowering.aliasing import check_aliasing
 from shakeloop.diagrams.lowering.changes import Path
 from shakeloop.diagrams.lowering.netlist import Netlist
 from shakeloop.diagrams.lowering.ordering import order_outputs
@@ -99,6 +100,7 @@ class Analysis:
             )
         until, instant_rate = float(self.until), float(rate)
         for node in self.nodes:
+            check_aliasing(node)
             dt = float(node.timing.period) if isinstance(node.timing, Clock) else 0.0
             mode = self.modes.get(node.name)
             node.setup = Setup(node.width, node.widths, dt, until, instant_rate, mode)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -59,7 +59,9 @@ def _replaced(old: Any, changes: Mapping[Path, Any]) -> Any:
     old = changes.get((), old)
     for key in dict.fromkeys(path[0] for path in changes if path):
         inner = {path[1:]: value for path, value in changes.items() if path[:1] == (key,)}
-        new[key] = _replaced(None if () in inner else _member(old, key), inner)
+        new[key] = _replaced(
+            None if () in inner and not isinstance(key, int) else _member(old, key), inner
+        )
     if not new:
         return old
     if dataclasses.is_dataclass(old) and not isinstance(old, type):
@@ -71,6 +73,8 @@ def _replaced(old: Any, changes: Mapping[Path, Any]) -> Any:
 
 
 def _member(owner: Any, key: str | int) -> Any:
+    if isinstance(key, int) and isinstance(owner, Sized) and not -len(owner) <= key < len(owner):
+        raise LookupError(f"[{key}] is not among its elements 0 to {len(owner) - 1}.")
     if isinstance(key, int) or isinstance(owner, Mapping):
         return owner[key]
     if not hasattr(owner, key):

@@ -27,7 +27,8 @@ _MATLAB_WORDS = (
 def _chosen(result: Result, names: tuple[str, ...]) -> dict[str, Log]:
     if not result:
         raise ShakeloopError("The result has no logs to export. Log signals with Diagram.log.")
-    return {name: result[name] for name in names or result}
+    logs = [result[name] for name in names or result]
+    return dict(zip(names or result, logs, strict=True))
 
 
 def _columns(logs: Mapping[str, Log]) -> Iterator[tuple[str, str]]:

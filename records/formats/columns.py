@@ -20,8 +20,9 @@ def channels(
     labels: Sequence[Label] | None,
     refuse: Callable[[str, int], RecordError],
     dt: float | None = None,
+    seconds: float = 1.0,
 ) -> list[Channel]:
-    """Return the columns other than time and row numbers. `dt` is the header's, if it has one."""
+    """Return the columns other than time and row numbers. `dt` and `seconds` are the header's."""
     source.check_size(table.size, table.shape[1])
     clock, counters = time_and_counters(table, labels)
     kept = [k for k in range(table.shape[1]) if k != clock and k not in counters]
@@ -38,7 +39,7 @@ def channels(
             message = f"the unit of time {heading.unknown!r} is not known. Give {option('dt')}."
             raise refuse(message, 0)
         if not heading.unknown:
-            times = table[:, clock] * (heading.seconds or 1.0)
+            times = table[:, clock] * (heading.seconds or seconds)
             values, step = stamps.evenly(source, times, values, refuse)
             if dt and abs(dt - step) > 0.01 * step and not (source.dt or source.resample):
                 raise refuse(

@@ -38,6 +38,10 @@ _UNITS = (
     r"\b(?:units?(?: of \w+)?\s*[=:,;]|units? (?:of|are|is)|"
     r"(?:acceleration|velocity|displacement)s?(?: values| data| time series| time history)? in)"
 )
+_FACTOR = r"(?:10 ?(?:\^|\*\*)[-+]?\d+|1 ?/ ?\d+|" + NUMBER + ")"
+_SCALED = rf"{_UNITS}[\s\"(\[]*(?P<factor>{_FACTOR})\s*[x×*]?\s*(?P<unit>\S+)"
+_SCALE = rf"\b(?:scal(?:e|ing)[ _]factor|multiplier){_IS}(?P<factor>{_FACTOR})"
+_TIMES_IN = rf"\b(?:{_TIME})s?(?: is| are| given)* in (?P<unit>[a-zµ]+)\b"
 _ASIDES = r"(?:peak|max\w*|initial|wave|pg[avd]|distance|depth|elevation)(?: ground)?\W*$"
 _SERIES = r"\w+ (?:time[ -](?:series|history)|record|data)\b|^\W*\w+\W*$"
 
@@ -73,6 +77,9 @@ class Statements:
     unit: Unit | None = None
     unit_line: int | None = None
     quantity: str | None = None
+    seconds: float = 1.0  # the unit of the times
+    factor: Line | None = None  # a line by which the values may still need scaling
+    unclear_rate: Line | None = None
 
 
 def label(text: str) -> Label:
@@ -156,12 +163,20 @@ def statements(header: Sequence[Line]) -> Statements:
     said, stated = Statements(), set()
     for line in header:
         text = " ".join(line.text[:1000].split())
+        text = re.sub(r"(?i)(?<=\d)(?:[ '](?=\d{3} ?hz)|,(?=\d{3}\.\d* ?hz))", "", text)  # 1 000 Hz
+        if _has_a_factor(text):
+            said.factor = line
+        if match := re.search(_TIMES_IN, text, re.IGNORECASE):
+            said.seconds = _SECONDS.get(match["unit"].lower(), said.seconds)
         if match := re.search(_STEP, text, re.IGNORECASE):
             size = _SECONDS.get((match["before"] or match["after"]).lower(), 1.0)
             said.dt = number(match["value"]) * size / int(match["divisor"] or 1) or None
         elif (match := re.search(_RATE, text, re.IGNORECASE)) and number(match["value"]):
             kilo = (match["before"] or match["after"]).lower() == "khz"
-            said.dt = said.dt or 1 / (number(match["value"]) * (1e3 if kilo else 1))
+            if not kilo and re.fullmatch(r"[1-9]\d?,\d{3}", match["value"]):
+                said.unclear_rate = line
+            else:
+                said.dt = said.dt or 1 / (number(match["value"]) * (1e3 if kilo else 1))
         if match := re.search(_COUNT, text, re.IGNORECASE):
             said.count, said.count_line = int(match["value"]), line.number
         for match in re.finditer(_UNITS, text, re.IGNORECASE):
@@ -174,6 +189,13 @@ def statements(header: Sequence[Line]) -> Statements:
     if len(stated) > 1:
         said.unit = said.quantity = None
     return said
+
+
+def _has_a_factor(text: str) -> bool:
+    match = re.search(_SCALED, text, re.IGNORECASE)
+    if not (match and leading_unit(match["unit"])):
+        match = re.search(_SCALE, text, re.IGNORECASE)
+    return bool(match and not re.fullmatch(r"1(?:[.,]0*)?(?:[eE][-+]?0+)?", match["factor"]))
 
 
 def leading_unit(text: str) -> Unit | None:

@@ -66,6 +66,15 @@ def _decimal_commas(source: Source, first: Line, end: int) -> bool:
                 first.number + sample.count("\n", 0, match.start()),
             )
         return False
+    rows = [row.strip('" ') for row in sample.split("\n")[:-1]]
+    grouped = [k for k, row in enumerate(rows) if "," in row]
+    whole = r"[-+]?(?:\d{1,3}|[1-9]\d{0,2}(?:,\d{3})+)|"
+    if 0 < len(grouped) < 0.99 * len(rows) and all(re.fullmatch(whole, row) for row in rows):
+        raise source.error(
+            f"the comma in {rows[grouped[0]]!r} seems to separate thousands. Save the values "
+            "with no such separator.",
+            first.number + grouped[0],
+        )
     if re.search(r'\d[;\t]|"[-+]?\d+,\d', sample):
         return True
     if re.search(r",\d+(?:[eE][-+]?\d+)?,|,\s", sample):
@@ -147,7 +156,8 @@ def read_rows(
     parts: list[Rows] = []
     trailer: list[tuple[int, str]] = []
     total = 0
-    for line, chunk in _chunks(text, first, end):
+    stump = end == len(text) and re.search(r"\.\d+[eE][-+]?\Z|\s[-+]\.?\Z", text[-40:])
+    for line, chunk in _chunks(text + "0" if stump else text, first, end + bool(stump)):
         rows = plain(chunk, commas).split("\n")
         rows = [_by_field(row.rstrip(), field) for row in rows] if field else rows
         part = None
@@ -168,7 +178,9 @@ def read_rows(
     if not (finite := np.isfinite(found.values)).all():
         raise _gap(source, str(found.values[~finite][0]), found.line_of(int(finite.argmin())))
     if end == len(text) and not trailer:
-        found.cut = _ends_in_a_cut(plain(text[max(first.start, end - 4096) :], commas))
+        found.cut = bool(stump) or _ends_in_a_cut(
+            plain(text[max(first.start, end - 4096) :], commas)
+        )
     return found
 
 

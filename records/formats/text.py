@@ -57,7 +57,8 @@ def read(source: Source) -> list[Channel]:
 
     count = numbers.counted(source, rows, said.count, said.count_line, width)
     table = rows.values[: count * width].reshape(count, width)
-    found = columns.channels(source, table, labels, refuse, said.dt)
+    found = columns.channels(source, table, labels, refuse, said.dt, said.seconds)
+    _refuse_what_is_unclear(source, said, found[0].dt)
     for channel in found:
         channel.line = line or first.number
         if channel.unit is None and said.unit and channel.quantity in (None, said.unit.quantity):
@@ -65,6 +66,21 @@ def read(source: Source) -> list[Channel]:
         if channel.unit is None and len(found) == 1:
             channel.quantity = channel.quantity or said.quantity
     return found
+
+
+def _refuse_what_is_unclear(source: Source, said: Statements, dt: float | None) -> None:
+    if (line := said.factor) and not source.raw:
+        raise source.error(
+            f"{line.text.strip()[:60]!r} may mean that the values need scaling. Give "
+            f"{option('units')}, and the file's value for one unit as {option('sensitivity')}.",
+            line.number,
+        )
+    if (line := said.unclear_rate) and not (dt or source.dt):
+        raise source.error(
+            f"the comma in {line.text.strip()[:60]!r} could mark decimals or thousands. Give "
+            f"{option('dt')} or --rate.",
+            line.number,
+        )
 
 
 def _header(source: Source) -> tuple[list[Line], Line]:

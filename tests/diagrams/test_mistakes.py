@@ -117,3 +117,16 @@ def test_nesting_has_a_limit():
         inner = (outer := sl.Diagram(), outer.add(inner))[0]
     with pytest.raises(sl.DiagramError, match="more than 100 deep"):
         inner.run(1, 1)
+
+
+def test_a_rate_that_would_alias_the_record_warns():
+    def start(record):
+        d = sl.Diagram()
+        frame = d.add(blocks.ShearFrame([1], [100], 0.05, rate=200))
+        d.connect(2 * d.add(blocks.GroundMotion(record)), frame.ground)
+        d.start(compiled=False)
+
+    record = sl.records.white_noise(2, 0.001)
+    with pytest.warns(sl.ShakeloopWarning, match=r"'shear_frame'.*Raise its rate to 1000"):
+        start(record)
+    start(record.filtered(lowpass=50))

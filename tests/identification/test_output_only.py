@@ -8,6 +8,7 @@ from support import shared_data
 
 import shakeloop as sl
 from shakeloop.identification import band_fit, fdd, mac, ssi, tdasm
+from shakeloop.labs import unknown_building
 
 WEIMAR = [1.229, 1.436, 2.100, 4.017, 4.769, 6.683, 7.616, 9.664]  # Hz, as published with pyOMA
 each_method = pytest.mark.parametrize("method", [ssi, band_fit, fdd])
@@ -190,3 +191,11 @@ def test_a_sensor_that_gives_only_noise_is_named():
     with pytest.warns(sl.ShakeloopWarning, match="channel 2 seems dead"):
         modes = ssi(values, RATE)
     assert np.diag(mac(modes.shapes[::2], LIGHT.shapes[::2])).min() > 0.99
+
+
+def test_a_clipped_channel_is_named():
+    record = unknown_building(minutes=3)
+    values = record.values.copy()
+    values[:, 3] = np.clip(values[:, 3], *np.quantile(values[:, 3], [0.005, 0.995]))
+    with pytest.warns(sl.ShakeloopWarning, match="channel 4 is clipped"):
+        sl.identification.ssi(values, 50)
