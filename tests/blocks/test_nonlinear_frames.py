@@ -108,6 +108,7 @@ def test_frames_of_opensees(frame, method, answer):
 
 
 @pytest.mark.parametrize("damping", [S.Rayleigh(0.03), 0.03])
+@pytest.mark.filterwarnings("ignore:.*for slower motion")
 def test_a_tall_frame_keeps_the_equations_of_newmark(damping):
     laws = [S.Bilinear(2e8 - 3e6 * i, 5e5 - 1e4 * i, 0.05) for i in range(40)]
     frame = blocks.ShearFrame([2e4] * 40, laws, damping, rate=25)  # so long that Newton is needed
