@@ -30,13 +30,14 @@ def main() -> None:
     runs = parser.parse_args().runs
     trial(0).run()
     seconds = []
-    for name, executor in (("one core", "serial"), (f"{loky.cpu_count()} cores", None)):
+    for cores, executor in ((1, "serial"), (loky.cpu_count(), None)):
         started = time.perf_counter()
         table = sl.sweep(trial, {"seed": range(runs)}, measure, executor=executor)
         seconds.append(time.perf_counter() - started)
         print(
-            f"{name}: {seconds[-1]:.1f} s, {seconds[0] / seconds[-1]:.2f} times as fast as one; "
-            f"{seconds[-1] / table['bare'].sum():.2f} times the bare simulations; a worker holds "
+            f"{cores}: {seconds[-1]:.1f} s, {seconds[0] / seconds[-1]:.2f} times as fast; "
+            f"{cores * seconds[-1] / table['bare'].sum():.2f} times the bare simulations, which "
+            f"took {table['bare'].sum():.1f} s; a worker holds "
             f"{table['MB'][runs // 10]:.0f} MB early on and {table['MB'][-1]:.0f} MB at the end",
             flush=True,
         )

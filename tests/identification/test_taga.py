@@ -130,3 +130,15 @@ def test_a_mode_above_the_band_is_named():
 def test_mistakes(options, message):
     with pytest.raises(sl.ParameterError, match=message):
         identified(shaken(LIGHT), **options)
+
+
+@pytest.mark.parametrize("name", ["HypercubeGA", "AMALGAM"])
+def test_our_own_optimisers_serve_taga(name):
+    from shakeloop.identification import optimisers
+
+    frame = sl.blocks.ShearFrame([2, 1], [800, 400], damping=0.05)
+    x = sl.response(frame, [0, 0], sl.blocks.Noise(1, rate=50), port="displacement", until=900)
+    options = {"refine": False, "search": sl.identification.Search(generations=40)}
+    modes = taga(x, masses=[2, 1], algorithm=getattr(optimisers, name)(48), **options)
+    assert modes.fitness[-1] < modes.fitness[0]
+    assert modes.frequencies == pytest.approx(frame.model.frequencies, rel=0.02)
