@@ -11,7 +11,11 @@ from shakeloop.solvers.checks import Array
 
 
 class BandModel:
-    """t = C (iω − λ)⁻¹ B + D for white inputs, whose level may slope. All zero is the start."""
+    """t = C (iω − λ)⁻¹ B + D + E ln ω for white inputs, whose level may slope.
+
+    D and E stand for the flanks of the other modes. One channel cannot tell E from the input's
+    slope, and goes without it. All parameters are zero at the start.
+    """
 
     def __init__(
         self, spectra: Spectra, frequencies: Array, damping: Array, shapes: Complex
@@ -23,9 +27,10 @@ class BandModel:
         self.floor = math.sqrt(np.quantile(spectra.auto, 0.1) / 4)
         self.offsets = np.log(spectra.frequencies / frequencies[0])[:, None, None]
         self._between = np.tril_indices(modes, -1)
+        self._across = self.offsets / np.abs(self.offsets).max()
         sizes = [modes, modes, 1, 2 * shapes.size, 2 * len(self._between[0]), 2 * shapes.size]
-        self._ends = np.cumsum(sizes)
-        self.size = self._ends[-1] + channels**2
+        self._ends = np.cumsum([*sizes, channels**2])
+        self.size = self._ends[-1] + 2 * shapes.size * (channels > 1)
 
     def _modal_forces(self) -> Complex:
         """Return B by least squares, as the spectra are linear in B Bᴴ and in the background."""
@@ -53,7 +58,7 @@ class BandModel:
 
     def __call__(self, parameters: Array) -> Complex:
         frequencies, damping, shapes = self.modes(parameters)
-        _, _, slope, _, coherence, direct, own = np.split(parameters, self._ends)
+        _, _, slope, _, coherence, direct, own, tilt = np.split(parameters, self._ends)
         channels = len(shapes)
         poles = poles_of(frequencies, damping)
         B = np.pad(self.forces, ((0, 0), (0, channels)))
@@ -62,5 +67,11 @@ class BandModel:
         own = np.eye(channels) + np.tril(own) + 1j * np.triu(own, 1).T
         D = self.floor * np.hstack([direct.view(complex).reshape(shapes.shape), own])
         C = shapes * poles.real
-        density = response_density(self.spectra.resolvents(poles), poles, B, C, D)
+        resolvents = self.spectra.resolvents(poles)
+        density = response_density(resolvents, poles, B, C, D)
+        if tilt.size:
+            E = self.floor * self._across * tilt.view(complex).reshape(shapes.shape)
+            level = C * resolvents[:, None] @ B[:, : len(poles)] + D[:, : len(poles)]
+            half = (level + E / 2) @ E.conj().swapaxes(1, 2)
+            density += half + half.conj().swapaxes(1, 2)
         return density * np.exp(4 * slope * self.offsets)

@@ -32,7 +32,8 @@ _FEWEST_LINES = 8  # to each side
 _TOGETHER = 3  # the most modes in one band
 _MOST_OVERLAP = 0.08  # their damping ratios together, beyond which no background is smooth
 _GUESSED_DAMPING = 0.015
-_MISFIT = 0.2
+_MISFIT = 0.12
+_DISAGREEMENT = 3  # standard deviations, between a band's values and SSI's
 _COLUMNS = ("frequencies", "damping", "complex_shapes", "frequency_std", "damping_std", "shape_std")
 
 
@@ -70,7 +71,7 @@ def _fit(measurements: Measurements, rough: Array | None) -> Modes:
         for k in range(len(start)):
             band = _Band(spectra, slow.deviations, start, k)
             if rough is None and not band.is_sound():
-                found[k] = {name: getattr(start, name)[..., k] for name in _COLUMNS}
+                found[k] = _values(start, k)
             elif band.holds_a_mode() and not any(map(band.repeats, fitted.values())):
                 found[k], fitted[k] = band.mode, band
             advance(1)
@@ -102,6 +103,10 @@ def _fit(measurements: Measurements, rough: Array | None) -> Modes:
     )
 
 
+def _values(modes: Modes, mode: int) -> dict[str, Any]:
+    return {name: getattr(modes, name)[..., mode] for name in _COLUMNS}
+
+
 def _at_peaks(measurements: Measurements, rough: Array) -> Modes:
     damping = np.full(len(rough), _GUESSED_DAMPING)
     shapes = peak_shapes(measurements, rough, segment_for(measurements, rough, damping) / 4)[0]
@@ -121,6 +126,7 @@ class _Band:
         overlap = (start.damping * start.frequencies)[near].sum() / centre
         self._crowded = len(near) > _TOGETHER or (len(near) > 1 and overlap > _MOST_OVERLAP)
         self._reach, near = reach, near[:_TOGETHER]
+        self._start = _values(start, mode)
         frequencies, damping = start.frequencies[near], start.damping[near]
         damping = np.maximum(damping, 0.1 / (spectra.segment * frequencies))
         self._lines = spectra.between(centre - reach, centre + reach).around(frequencies, damping)
@@ -140,9 +146,17 @@ class _Band:
 
     def is_sound(self) -> bool:
         """Tell whether the band's model describes it, and has not traded one mode for another."""
-        if self._crowded or self.fit.misfit > _MISFIT:
+        if self._crowded or self.fit.misfit > _MISFIT or self._contradicts_ssi():
             return False
         return len(self._model.damping) == 1 or self.holds_a_mode()
+
+    def _contradicts_ssi(self) -> bool:
+        """A strong neighbour's flank can bend the fit without showing as misfit."""
+        ours, theirs = self.mode, self._start
+        return any(  # never for a user's frequencies, whose deviations are NaN
+            abs(ours[name] - theirs[name]) > _DISAGREEMENT * math.hypot(ours[std], theirs[std])
+            for name, std in (("frequencies", "frequency_std"), ("damping", "damping_std"))
+        )
 
     def holds_a_mode(self) -> bool:
         mode, reach = self.mode, self._reach

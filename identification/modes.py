@@ -194,6 +194,7 @@ def reported(modes: Modes, measurements: Measurements, masses: Array | None) -> 
         *measurements.clipped,
         *silent,
         *modes.warnings,
+        *_missing(modes, masses),
         *_tones(modes, measurements),
         *doubts(measurements, lowest),
     )
@@ -201,6 +202,15 @@ def reported(modes: Modes, measurements: Measurements, masses: Array | None) -> 
         warnings.warn(warning, ShakeloopWarning, stacklevel=3)
     labels: dict[str, Any] = {"channels": measurements.names, "unit": measurements.unit}
     return replace(modes, warnings=found, masses=masses, **labels)
+
+
+def _missing(modes: Modes, masses: Array | None) -> list[str]:
+    if masses is None or len(modes) >= len(masses):
+        return []
+    return [
+        f"{len(masses)} masses have {len(masses)} modes, and only {len(modes)} stood out, so the "
+        "FRFs lack the rest and the modes' numbers may be off. Record for longer, or use taga."
+    ]
 
 
 def _tones(modes: Modes, measurements: Measurements) -> list[str]:

@@ -199,3 +199,17 @@ def test_a_clipped_channel_is_named():
     values[:, 3] = np.clip(values[:, 3], *np.quantile(values[:, 3], [0.005, 0.995]))
     with pytest.warns(sl.ShakeloopWarning, match="channel 4 is clipped"):
         sl.identification.ssi(values, 50)
+
+
+def test_fewer_modes_than_masses_are_not_passed_off_as_all():
+    with pytest.warns(sl.ShakeloopWarning, match="3 masses have 3 modes, and only 2"):
+        ssi(buffeted(LIGHT), RATE, masses=masses(LIGHT), highest=11)
+
+
+def test_a_weak_mode_on_a_strong_ones_flank_keeps_honest_deviations():
+    storeys, damping = [2300, 2300, 2300, 1000], [0.017, 0.016, 0.03, 0.03]
+    frame = sl.structures.shear_frame([1.4, 1.9, 2.2, 2.1], storeys, damping)
+    modes = band_fit(shaken(frame, seconds=2500, noise=0), RATE)
+    assert not modes.warnings
+    assert np.abs((modes.frequencies - frame.frequencies) / modes.frequency_std).max() < 3
+    assert np.abs((modes.damping - frame.damping_ratios) / modes.damping_std).max() < 3
