@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from shakeloop.pages import Page
 
 MOST_LAG = 49  # samples
+_AT_ONCE = 4096  # rows, which the logs share, and which then stay in the processor's cache
 MEANINGS = {
     "J1": "tracking delay",
     "J2": "tracking error, RMS",
@@ -71,31 +72,35 @@ def _figure(value: float) -> str:
     return f"{value:8.2f}" if value < 1e5 else f"{value:8.1e}"  # an unstable loop's are vast
 
 
-def _histories(result: Result) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the measured displacement, and the numerical and reference floors as rows."""
+def _histories(result: Result) -> list[np.ndarray]:
+    """Return the measured displacement, the numerical and reference floors as rows, and force."""
     if not np.array_equal(result["measured"].time, result["numerical"].time):
         raise ParameterError(f"The criteria need every signal at {RATE} Hz. Run without a step.")
-    x, y, r = (result[name].values.T.copy() for name in ("measured", "numerical", "reference"))
-    return x, y, r
+    logs = [result[name].values.T for name in ("measured", "numerical", "reference", "force")]
+    histories = [np.empty(log.shape) for log in logs]
+    for start in range(0, max(log.shape[-1] for log in logs), _AT_ONCE):
+        for history, log in zip(histories, logs, strict=True):
+            history[..., start : start + _AT_ONCE] = log[..., start : start + _AT_ONCE]
+    return histories
 
 
 def evaluate(result: Result) -> Criteria:
     """Return the criteria of a run of the benchmark's diagram."""
-    x, y, r = _histories(result)
+    x, y, r, force = _histories(result)
     pairs = (x, y[0]), (x, r[0]), (y[1], r[1]), (y[2], r[2])
     (J2, J3), (J4, J5), (J6, J8), (J7, J9) = (
         100 * np.array([relative_errors(*p) for p in pairs])
     ).tolist()
     J1, signed = (1000 * lag / RATE for lag in lags(x, y[0], MOST_LAG))
-    floor, force = 100 * DISPLACEMENT_NOISE / np.std(y[0]), np.abs(result["force"].values).max()
-    return Criteria(J1, J2, J3, J4, J5, J6, J7, J8, J9, signed, float(floor), float(force))
+    floor, peak = 100 * DISPLACEMENT_NOISE / np.std(y[0]), np.abs(force).max()
+    return Criteria(J1, J2, J3, J4, J5, J6, J7, J8, J9, signed, float(floor), float(peak))
 
 
 def plot(result: Result, file: File = None) -> Figure:
     """Plot the floors against the reference, the tracking, and the actuator's force."""
     from shakeloop.figures import finish, legend_above, new_figure
 
-    x, y, r = (1000 * history for history in _histories(result))
+    x, y, r = (1000 * history for history in _histories(result)[:3])
     time = result["measured"].time
     figure = new_figure(file, 11, 9)
     panels = figure.subplot_mosaic("333;222;111;ffs;zzs")
