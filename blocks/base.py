@@ -16,6 +16,7 @@ from shakeloop.blocks.linear_form import Linear
 from shakeloop.blocks.signals import Part, Signal, users_line
 from shakeloop.errors import DiagramError, ParameterError
 from shakeloop.solvers.clocks import Clock, Schedule
+from shakeloop.solvers.frozen import checked
 from shakeloop.solvers.kernels.primitives import abort
 
 Kernels = dict[str, Callable[..., Any]]
@@ -65,27 +66,14 @@ class _Parameters(Part):
             dataclass(frozen=True, eq=False)(cls)
         except (TypeError, ValueError) as error:
             raise DiagramError(f"{cls.__name__}: {error}.") from None
-        cls.__init__ = _checked(cls.__init__)  # type: ignore[method-assign]
+        cls.__init__ = checked(cls.__init__, _settle)  # type: ignore[method-assign]
 
 
-def _checked(initialise: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(initialise)
-    def checked(self: Block, *arguments: Any, **keywords: Any) -> None:
-        name = type(self).__name__
-        try:
-            initialise(self, *arguments, **keywords)
-        except TypeError as error:
-            known = ", ".join(inspect.signature(type(self)).parameters)
-            raise ParameterError(f"{error}. {name} takes: {known}.") from None
-        vars(self)["_line"] = users_line()
-        try:
-            parameters.freeze(self)
-            self.check()
-            self.clock()
-        except ParameterError as error:
-            raise ParameterError(f"{name}: {error}") from None
-
-    return checked
+def _settle(block: Block) -> None:
+    vars(block)["_line"] = users_line()
+    parameters.freeze(block)
+    block.check()
+    block.clock()
 
 
 class Block(_Parameters):

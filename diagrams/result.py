@@ -76,7 +76,7 @@ class Result(Mapping[str, Log]):
         if not isinstance(name, str):
             raise UnknownName(f"Give each log's name as text on its own, not {name!r:.60}.")
         if name not in self.logs:
-            element = re.fullmatch(r"(.+)\[(-?\d{1,9})\]", str(name))
+            element = re.fullmatch(r"(.+)\[(-?\d{1,9})\]", name)
             if element and (log := self.logs.get(element[1])) is not None and log.values.ndim == 2:
                 if not -(width := log.values.shape[1]) <= int(element[2]) < width:
                     raise UnknownName(f"{element[1]!r} has the elements 0 to {width - 1} only.")

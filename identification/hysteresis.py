@@ -105,6 +105,11 @@ def fit_hysteresis(
     drift = _smoothed(drift)
     length, strength = np.abs(drift).max(), np.abs(force).max()
     x, f = drift / length, force / strength
+    smooth = _smoothed(f)
+    if np.diff(x) @ np.diff(smooth) <= 0:
+        raise ParameterError(
+            "The force falls as the drift grows. Change the sign of one, so that a spring resists."
+        )
     speed = np.zeros_like(x) if dt is None else np.gradient(x, checks.positive("dt", dt))
     names = list(_BOUNDS)[: _COUNTS[law]]
     lower, upper = np.array([_BOUNDS[name] for name in names]).T
@@ -114,7 +119,7 @@ def fit_hysteresis(
         dashpot = max(speed @ (f - spring) / (speed @ speed), 0.0) if dt else 0.0
         return spring + dashpot * speed, dashpot
 
-    surface, fits = _from_surface(x, _smoothed(f)), []
+    surface, fits = _from_surface(x, smooth), []
     starts = [[*surface, loss, loss, loss, 0.2] for loss in _STARTS[: 1 + (len(names) > 5)]]
     with progress_bar(len(starts), "fitting", "start") as advance:
         for start in starts:
@@ -151,10 +156,6 @@ def _checked(drift: Any, force: Any) -> tuple[Array, Array]:
     checks.whole("The number of samples", len(drift), LEAST_SAMPLES, MOST_SAMPLES)
     if not np.ptp(drift) or not np.ptp(force):
         raise ParameterError("drift and force must both vary. Check the channels.")
-    if np.diff(_smoothed(drift)) @ np.diff(_smoothed(force)) <= 0:
-        raise ParameterError(
-            "The force falls as the drift grows. Change the sign of one, so that a spring resists."
-        )
     return drift, force
 
 

@@ -14,6 +14,7 @@ from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 
 MOST_CHANNELS = 256
+MOST_COMPONENTS = 24  # principal components, to which more channels are reduced
 FEWEST_SAMPLES = 128
 PASSBAND = 0.4  # of the rate: anti-alias filters, ours included, are flat up to here
 _HALF_FILTER = 12  # samples of the decimated record
@@ -64,11 +65,11 @@ class Measurements:
         """Return the principal directions of the weighted channels as columns, strongest first."""
         return np.linalg.eigh(self.covariance * np.outer(weights, weights))[1][:, ::-1]
 
-    def whitening(self, most: int) -> tuple[Array, Array]:
-        """Return the matrices to and from at `most` principal components, each of variance 1."""
+    def whitening(self) -> tuple[Array, Array]:
+        """Return the matrices to and from the main principal components, each of variance 1."""
         scale = self.deviations
         values, axes = np.linalg.eigh(self.covariance / np.outer(scale, scale))
-        kept = np.flatnonzero(values > 1e-12)[::-1][:most]
+        kept = np.flatnonzero(values > 1e-12)[::-1][:MOST_COMPONENTS]
         axes, sizes = axes[:, kept], np.sqrt(values[kept])
         return (axes / sizes).T / scale, scale[:, None] * axes * sizes
 

@@ -19,7 +19,6 @@ from shakeloop.solvers.checks import Array
 
 _SAME_SHAPE = 0.8  # the MAC with the peak's shape, within a mode's bell
 _CYCLES = 400  # of the lowest mode in a segment, which resolves damping down to 0.2 %
-_COMPONENTS = 24
 _FADED = 0.3
 _NARROW = 2.0  # half-power widths, below which a cut bell gives too little damping
 
@@ -55,7 +54,7 @@ def _from_peaks(measurements: Measurements, frequencies: Array | None, enhanced:
     slow = band_limited(measurements, rough[-1])
     segment = min(_CYCLES / rough[0], slow.duration / 6, slow.shortest / slow.rate)
     spectra = welch(slow, segment, (0.5 if slow is measurements else PASSBAND) * slow.rate)
-    to_components, to_channels = slow.whitening(_COMPONENTS)
+    to_components, to_channels = slow.whitening()
     # Equal components bring out the weak modes that a strong one's flank hides.
     sizes = np.linalg.norm(to_channels / slow.deviations[:, None], axis=0)
     white = spectra.mixed(to_components)

@@ -22,7 +22,6 @@ from shakeloop.solvers.checks import Array
 from shakeloop.solvers.progress import progress_bar
 
 MOST_ORDER = 200
-_COMPONENTS = 24  # principal components, to which more channels are reduced
 _LARGEST_MATRIX = 480
 _FEWEST_ROWS = 20
 _PERIODS = 1.5  # of the lowest mode, that past and future should each span
@@ -62,7 +61,7 @@ def stable_modes(
 ) -> Modes:
     peaks = resonances(measurements, highest)
     slow = band_limited(measurements, highest or peaks[-1])
-    to_components, to_channels = slow.whitening(_COMPONENTS)
+    to_components, to_channels = slow.whitening()
     room = order or max(6 * len(peaks), 40)
     # An anti-alias filter has poles too, so a mode near the top of the band must show a peak.
     top = min(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shakeloop.errors import ParameterError, RecordError
-from shakeloop.identification.measurements import PASSBAND, Measurements
+from shakeloop.identification.measurements import MOST_COMPONENTS, PASSBAND, Measurements
 from shakeloop.identification.spectra import Spectra, group_starts, transforms
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
@@ -16,7 +16,6 @@ from shakeloop.solvers.checks import Array
 FEWEST_CYCLES = 20
 _ENOUGH_CYCLES = 100
 _SURVEYED = 2**20  # samples, which show the peaks as well as more would
-_COMPONENTS = 24
 _AVERAGES = 12
 _RESOLUTION = 0.02
 _STEADY_SHARE = 0.1
@@ -27,8 +26,8 @@ def resonances(measurements: Measurements, highest: float | None = None) -> Arra
     from scipy.fft import prev_fast_len
     from scipy.signal import find_peaks
 
-    mixing = measurements.whitening(_COMPONENTS)[0]
-    if 1 < measurements.channels <= _COMPONENTS / 2:  # noisy channels can blur the components
+    mixing = measurements.whitening()[0]
+    if 1 < measurements.channels <= MOST_COMPONENTS / 2:  # noisy channels can blur the components
         mixing = np.vstack([mixing, np.diag(1 / measurements.deviations)])
     count = -(-_SURVEYED // measurements.shortest)
     first = [record[:, :_SURVEYED] for record in measurements.records[:count]]

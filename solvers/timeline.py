@@ -86,10 +86,10 @@ class Timeline:
         """Return a live view of one number of a schedule."""
         return self.schedules[self.rows[schedule], column, ...]
 
-    def times_of(self, clock: Clock, count: int) -> NDArray[np.float64]:
-        """Return the times of a clock's first ticks, each rounded once, as kernels saw them."""
+    def times_of(self, clock: Clock, count: int, first: int = 0) -> NDArray[np.float64]:
+        """Return the times of ticks `first` up to `count`, each rounded once, as kernels saw it."""
         entry = self.schedules[self.rows[clock]]
-        times = np.arange(count, dtype=float)
+        times = np.arange(first, count, dtype=float)
         times *= float(entry[PERIOD])
         times += float(self.offsets[entry[FIRST]])
         times /= float(self.base)

@@ -47,11 +47,16 @@ class Equations:
         """Return the matrix of linear springs or dashpots that lie where the springs do."""
         return self.across.T @ sparse.diagonal(values, self.dofs) @ self.across
 
+    @cached_property
+    def slopes(self) -> tuple[Matrix, Matrix]:
+        """The restoring force's stiffness and damping at rest, without the specimen's."""
+        return self.K + self.spread(self.springs.stiffness), self.spread(self.springs.damping)
+
     def system(self, h: float) -> Step:
         """Return the matrices that an integrator sees, with the specimen's in K and C0."""
         s = Step()
         s.h, s.M, s.C, s.inverse_mass = h, self.M, self.C, self.inverse_mass
-        s.K, s.C0 = self.K + self.spread(self.springs.stiffness), self.spread(self.springs.damping)
+        s.K, s.C0 = self.slopes
         if self.specimen is not None:
             K, C = (self.loading @ m @ self.loading.T for m in self.specimen)
             s.K, s.C0 = s.K + sparse.stored(K, self.dofs), s.C0 + sparse.stored(C, self.dofs)

@@ -11,7 +11,7 @@ import numpy as np
 from shakeloop.blocks.arithmetic import dot
 from shakeloop.blocks.base import Setup
 from shakeloop.blocks.controllers.model_based import ModelBased
-from shakeloop.blocks.controllers.plant import ORDER, riccati
+from shakeloop.blocks.controllers.plant import ORDER, regulator_gain
 from shakeloop.solvers import checks
 from shakeloop.solvers.checks import Array
 
@@ -42,8 +42,7 @@ class FeedforwardLQG(ModelBased):
         n, states = self.actuators, ORDER * self.actuators
         A, disturbing = np.hsplit(self._observer.transition[:states], [states])
         B, C, R = self._observer.by_command[:states], np.eye(n, states), self.effort * np.eye(n)
-        cost = riccati(A, B, C.T @ C, R)
-        gain = np.linalg.solve(R + B.T @ cost @ B, B.T @ cost @ A)
+        gain = regulator_gain(A, B, C.T @ C, R)
         # The state and the command that hold e at zero against each steady disturbance.
         steady = np.linalg.solve(
             np.block([[np.eye(states) - A, -B], [C, np.zeros((n, n))]]),

@@ -117,6 +117,12 @@ def sensor_noise(block: Any, size: int) -> Array:
     return np.concatenate(noise)
 
 
+def regulator_gain(A: Array, B: Array, Q: Array, R: Array) -> Array:
+    """Return the K of u = −K x that makes Σ xᵀ Q x + uᵀ R u least."""
+    cost = riccati(A, B, Q, R)
+    return np.asarray(np.linalg.solve(R + B.T @ cost @ B, B.T @ cost @ A), float)
+
+
 def riccati(A: Array, B: Array, Q: Array, R: Array) -> Array:
     """Solve the discrete algebraic Riccati equation."""
     from scipy.linalg import solve_discrete_are

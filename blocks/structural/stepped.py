@@ -79,14 +79,13 @@ def prepare(
     e, system, live = equations, equations.system(h), equations.specimen is not None
     if message := instability(system, method):
         warnings.warn(message, ShakeloopWarning, stacklevel=2)
-    linear = e.K + e.spread(e.springs.stiffness), e.spread(e.springs.damping)
     ground, none = -e.ground_mass, 0 * e.loading
     load, measured = (none, -e.loading) if live else (e.loading, none)
     # The inputs are the springs' remainders, force, ground, and the impulses of the last two.
     count, both = e.springs.count, load.shape[1] + ground.shape[1]
     terms = ((count, load, ground), (count + both, load, ground), (0, e.across.T, measured))
     by_load, by_impulse, by_rest = (_side_by_side(count + 2 * both, *term) for term in terms)
-    recurrence = Recurrence(method, system, linear, (by_load, by_impulse, by_rest), live=live)
+    recurrence = Recurrence(method, system, e.slopes, (by_load, by_impulse, by_rest), live=live)
     return {
         **recurrence.fields(x, v),
         **(sparse.windows(interface=-e.loading.T) if live else {}),

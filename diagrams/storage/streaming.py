@@ -24,7 +24,7 @@ from shakeloop.diagrams.storage import atomic, hdf5
 from shakeloop.errors import DiagramError
 from shakeloop.solvers.clocks import Clock
 from shakeloop.solvers.kernels import Fields
-from shakeloop.solvers.timeline import FIRST, PERIOD, TICK, Timeline
+from shakeloop.solvers.timeline import TICK, Timeline
 
 _BUFFERS = 2**22  # bytes
 
@@ -113,9 +113,8 @@ class StreamedLogs(Logs):
             for clock, ring in self.rows.items():
                 # The last row is written again, as an input or an event may have changed it.
                 first, count = max(self.written[clock] - 1, 0), self.count(clock)
-                ticks = np.arange(first, count)
-                rows = ring[ticks % len(ring)]
-                self._put(self.times[clock], first, self._times(clock, ticks))
+                rows = ring[np.arange(first, count) % len(ring)]
+                self._put(self.times[clock], first, self.timeline.times_of(clock, count, first))
                 for name, (own, span) in self.columns.items():
                     if own == clock:
                         self._put(self.values[name], first, rows[:, span])
@@ -124,11 +123,6 @@ class StreamedLogs(Logs):
                 counts = [self.written[clock] for clock, _ in self.columns.values()]
                 steps = int(self.timeline.cell(self.grid, TICK)) + 1
                 self._put(self.counts, 0, np.array([*counts, steps], "<i8"))
-
-    def _times(self, clock: Clock, ticks: np.ndarray) -> np.ndarray:
-        entry = self.timeline.schedules[self.timeline.rows[clock]]
-        start = float(self.timeline.offsets[entry[FIRST]])
-        return (ticks * float(entry[PERIOD]) + start) / float(self.timeline.base)
 
     def _put(self, span: _Span, row: int, block: np.ndarray) -> None:
         span.seek(row)

@@ -31,7 +31,7 @@ class AMALGAM(Evolution):
     """
 
     def __init__(self, pop_size: int = 100, **keywords: Any) -> None:
-        super().__init__(pop_size, 4, **keywords)
+        super().__init__(pop_size, **keywords)
         self.shares = np.full(4, 0.25)
 
     def _survivors(self, pool: Any) -> Any:

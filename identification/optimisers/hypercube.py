@@ -37,7 +37,7 @@ class HypercubeGA(Evolution):
         interval: int = 5,
         **keywords: Any,
     ) -> None:
-        super().__init__(pop_size, 4, **keywords)
+        super().__init__(pop_size, **keywords)
         if dimensions is None:
             dimensions = min(3, max(0, (pop_size // 8).bit_length() - 1))
         self.dimensions = checks.whole(

@@ -17,9 +17,9 @@ from shakeloop.solvers.checks import Array
 class Evolution(Algorithm):
     """Starts from a Latin hypercube, and breeds in a unit cube that stands for the bounds."""
 
-    def __init__(self, pop_size: int, least: int, **keywords: Any) -> None:
+    def __init__(self, pop_size: int, **keywords: Any) -> None:
         super().__init__(**keywords)
-        self.pop_size = checks.whole("the population", pop_size, least)
+        self.pop_size = checks.whole("the population", pop_size, 4)
         self.initialization = Initialization(LHS())
 
     def _initialize_infill(self) -> Any:

@@ -13,11 +13,11 @@ def _taylor(s: Step) -> Vector:
     return s.start.d + s.h * s.start.v + s.h**2 / 2 * s.start.a
 
 
-def _balance(s: Step, r: Vector, gamma: float = 0.5) -> tuple[Vector, Vector]:
-    """Return the v+ and a+ that balance the force r, by Newmark's rule for the velocity."""
-    coasting = s.start.v + (1 - gamma) * s.h * s.start.a
-    a = s.solve(s.M + gamma * s.h * s.C, s.load - r - s.C @ coasting)
-    return coasting + gamma * s.h * a, a
+def _balance(s: Step, r: Vector) -> tuple[Vector, Vector]:
+    """Return the v+ and a+ that balance the force r, by the trapezoid rule for the velocity."""
+    coasting = s.start.v + s.h / 2 * s.start.a
+    a = s.solve(s.M + s.h / 2 * s.C, s.load - r - s.C @ coasting)
+    return coasting + s.h / 2 * a, a
 
 
 class CentralDifference(Integrator):
@@ -121,12 +121,12 @@ class Chang(Integrator):
 
     def advance(self, s: Step) -> End:
         h, beta, gamma, C = s.h, self.beta, self.gamma, s.C + s.C0
-        D = s.M + gamma * h * C + beta * h**2 * s.K
         by_v, by_a = s.M + gamma * h * C, s.M / 2 - (beta - gamma / 2) * h * C
+        D = by_v + beta * h**2 * s.K
         move = s.solve(D, h * by_v @ s.start.v + h**2 * by_a @ s.start.a)
         d, v, r = s.measure(s.start.d + move, 2 / h * move - s.start.v)
         coasting = s.start.v + (1 - gamma) * h * s.start.a
-        a = s.solve(s.M + gamma * h * C, s.load - r - C @ coasting + s.C0 @ v)
+        a = s.solve(by_v, s.load - r - C @ coasting + s.C0 @ v)
         end = coasting + gamma * h * a
         return d, end, a, r + s.C0 @ (end - v)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from shakeloop import blocks
-from shakeloop.blocks.controllers.plant import riccati
+from shakeloop.blocks.controllers.plant import regulator_gain, riccati
 from shakeloop.diagrams.diagram import Diagram
 from shakeloop.diagrams.experiments.laboratory.rig import (
     WASHOUT,
@@ -161,8 +161,7 @@ def _regulator(A: Array, B: Array, C: Array, rate: float, effort: float) -> bloc
     joined[n, n] = -DISTURBANCE
     F, G = np.hsplit(expm(joined / rate)[:-1], [n + 1])
     H = np.pad(C / BALANCE ** (2 * np.arange(len(C)))[:, None], ((0, 0), (0, 1)))
-    cost = riccati(F, G, H.T @ H, effort * np.eye(1))
-    gain = np.linalg.solve(effort + G.T @ cost @ G, G.T @ cost @ F)
+    gain = regulator_gain(F, G, H.T @ H, effort * np.eye(1))
     doubt = np.diag(DOUBT[: len(C)])
     spread = riccati(F.T, H.T, np.diag(np.eye(n + 1)[-1]) / rate, doubt)
     update = np.linalg.solve(H @ spread @ H.T + doubt, H @ spread).T
