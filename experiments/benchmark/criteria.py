@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...analysis.tracking import lags, relative_errors
+from ...analysis.tracking import lags, relative_errors, side_by_side
 from ...results.result import Result
 from ...support.errors import ParameterError
 from ..experiment import stored_as
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from ...support.pages import Page
 
 MOST_LAG = 49  # samples
-_AT_ONCE = 4096  # rows, which the logs share, and which then stay in the processor's cache
 MEANINGS = {
     "J1": "tracking delay",
     "J2": "tracking error, RMS",
@@ -108,17 +107,7 @@ def _histories(result: Result) -> list[np.ndarray]:
     """Return the measured displacement, the numerical and reference floors as rows, and force."""
     if not np.array_equal(result["measured"].time, result["numerical"].time):
         raise ParameterError(f"The criteria need every signal at {RATE} Hz. Run without a step.")
-    logs = [result[name].values.T for name in ("measured", "numerical", "reference", "force")]
-    histories = [np.empty(log.shape) for log in logs]
-    for start in range(0, max(log.shape[-1] for log in logs), _AT_ONCE):
-        for history, log in zip(histories, logs, strict=True):
-            history[..., start : start + _AT_ONCE] = log[..., start : start + _AT_ONCE]
-    return histories
-
-
-def _percent_errors(signal: np.ndarray, reference: np.ndarray) -> tuple[float, float]:
-    rms, peak = relative_errors(signal, reference)
-    return 100 * rms, 100 * peak
+    return [result[name].values.T for name in ("measured", "numerical", "reference", "force")]
 
 
 @stored_as("benchmark.evaluate")
@@ -142,13 +131,12 @@ def evaluate(result: Result) -> Criteria:
     4.64
     """
     x, y, r, force = _histories(result)
-    J2, J3 = _percent_errors(x, y[0])
-    J4, J5 = _percent_errors(x, r[0])
-    J6, J8 = _percent_errors(y[1], r[1])
-    J7, J9 = _percent_errors(y[2], r[2])
-    J1, signed = (1000 * lag / RATE for lag in lags(x, y[0], MOST_LAG))
-    floor = 100 * DISPLACEMENT_NOISE / np.std(y[0])
-    peak = np.abs(force).max()
+    x, target, force = side_by_side(x, y[0], force)
+    errors = relative_errors((x, target), (x, r[0]), (y[1], r[1]), (y[2], r[2]))
+    (J2, J4, J6, J7), (J3, J5, J8, J9) = np.multiply(100, errors).tolist()
+    J1, signed = (1000 * lag / RATE for lag in lags(x, target, MOST_LAG))
+    floor = 100 * DISPLACEMENT_NOISE / np.std(target)
+    peak = max(force.max(), -force.min())
     return Criteria(J1, J2, J3, J4, J5, J6, J7, J8, J9, signed, float(floor), float(peak))
 
 

@@ -133,7 +133,7 @@ def motions_of(result: Result, frame: str) -> Array:
 def _errors(signals: Array, references: Array) -> tuple[Values, Values]:
     """Return the RMS error of each row, and the peak errors."""
     pairs = zip(signals, references, strict=True)
-    rms, peak = 100 * np.transpose([relative_errors(*pair) for pair in pairs])
+    rms, peak = np.multiply(100, relative_errors(*pairs))
     return tuple(rms.tolist()), tuple(peak.tolist())
 
 
