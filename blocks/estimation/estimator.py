@@ -262,19 +262,27 @@ class Estimator(Block):
 
     def observe(self, points: Array, out: Array) -> None:
         """Set what the sensors would read at each point."""
+        self.observe_nudged(points, len(points), 0.0, out)  # which is no row
+
+    def observe_nudged(self, points: Array, row: int, nudge: float, out: Array) -> None:
+        """Set what they would read if `nudge` were added to a row of the points."""
         n = self.states
-        self.sense(points[:n], self.present, points[n:], self.t, self.dt, out)
+        self.sense(points[:n], self.present, points[n:], self.t, self.dt, row, nudge, out)
 
     def advance(self, points: Array) -> None:
         """Move the states of each point from the last tick to this, by classical Runge-Kutta."""
-        n, h = self.states, self.dt / self.substeps
+        self.advance_states(points[: self.states], points[self.states :])
+
+    def advance_states(self, x: Array, p: Array) -> None:
+        """Do that where the states and the parameters are in separate arrays."""
+        h = self.dt / self.substeps
         for substep in range(self.substeps):
             for k in range(3):
                 ramp = 0.0 if self.held else (substep + k / 2) / self.substeps
                 for j in range(len(self.present)):
                     self.between[k, j] = (1 - ramp) * self.previous[j] + ramp * self.present[j]
             time = self.t - (1 - substep / self.substeps) * self.dt
-            self.move(points[:n], self.between, points[n:], time, self.dt, h)
+            self.move(x, self.between, p, time, self.dt, h)
 
     def finish(self) -> FilterReport:
         return self.report((), "Give a narrower prior, or more process_noise or drift.")

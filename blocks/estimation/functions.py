@@ -13,9 +13,10 @@ from ...support.errors import ParameterError
 
 _NAMES = ("x", "u", "p", "t", "dt")
 # Each test always holds. It tells the compiler the shapes, so that it can drop the bounds checks.
+# `nudge` is added to one `row` of the states and parameters as they are read, which saves a copy.
 _READINGS = """
-def evaluate(x, u, p, t, dt, out):
-    n = out.shape[1]
+def evaluate(x, u, p, t, dt, row, nudge, out):
+    n, states, parameters = out.shape[1], few({states}), few({unknowns})
     if (len(x), len(u), len(p), len(out), x.shape[1], p.shape[1]) == ({sizes}, {size}, n, n):
         for i in range(n):
             {body}
@@ -24,7 +25,7 @@ def evaluate(x, u, p, t, dt, out):
 # `u` has a row for the start, the middle and the end of the step, which takes `h` from `t`.
 _STEP = """
 def evaluate(x, u, p, t, dt, h):
-    n, stage = x.shape[1], few({size})
+    n, stage = x.shape[1], few({states})
     if (len(x), u.shape[1], len(p), len(u), p.shape[1]) == ({sizes}, 3, n):
         for i in range(n):
             {body}
@@ -49,8 +50,12 @@ def arguments(role: str, function: Any) -> list[str]:
 def readings(function: Any, trial: Mapping[str, Any], size: int) -> Callable[..., None]:
     """Return a function that writes `size` readings for each column of x and p into `out`."""
     call = _caller("measurement", function, trial, size, "measured channel")
+    n, unknowns = len(trial["x"]), len(trial["p"])
+    lines = [f"states[{k}] = x[{k}, i] + nudge * (row == {k})" for k in range(n)]
+    lines += [f"parameters[{k}] = p[{k}, i] + nudge * (row == {n + k})" for k in range(unknowns)]
     results = ", ".join(f"out[{k}, i]" for k in range(size))
-    return _compiled(_READINGS, [call(results, "x[:, i]", "u", "t")], function, trial, size)
+    lines += [call(results, "states", "u", "t", "parameters")]
+    return _compiled(_READINGS, lines, function, trial, size)
 
 
 def step(function: Any, trial: Mapping[str, Any], discrete: bool) -> Callable[..., None]:
@@ -84,13 +89,14 @@ def _compiled(
 ) -> Callable[..., None]:
     scope = {"f": function, "few": few, "__name__": __name__}
     sizes = ", ".join(str(len(trial[name])) for name in "xup")
-    exec(template.format(body="; ".join(lines), sizes=sizes, size=size), scope)
+    counts = {"states": len(trial["x"]), "unknowns": len(trial["p"]), "size": size}
+    exec(template.format(body="; ".join(lines), sizes=sizes, **counts), scope)
     return scope["evaluate"]
 
 
 def _caller(
     role: str, function: Any, trial: Mapping[str, Any], size: int, each: str
-) -> Callable[[str, str, str, str], str]:
+) -> Callable[..., str]:
     """Try a function, and return what writes the source of its call for point i."""
     names = arguments(role, function)
     try:
@@ -109,8 +115,8 @@ def _caller(
         )
     parts = ", ".join(f"y[{k}]" for k in range(size)) if shape else "y"
 
-    def call(results: str, x: str, u: str, t: str) -> str:
-        sources = {"x": x, "u": u, "p": "p[:, i]", "t": t, "dt": "dt"}
+    def call(results: str, x: str, u: str, t: str, p: str = "p[:, i]") -> str:
+        sources = {"x": x, "u": u, "p": p, "t": t, "dt": "dt"}
         given = ", ".join(f"{name}={sources[name]}" for name in names)
         return f"y = f({given}); {results} = {parts}"
 

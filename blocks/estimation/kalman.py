@@ -11,12 +11,15 @@ from .estimator import Estimator
 
 
 class Gaussians(Estimator):
-    """`count` normal distributions over the first `tracked` rows of `cloud`."""
+    """`count` normal distributions over the first `tracked` rows of `cloud`.
+
+    Of the two symmetric matrices, `covariance` and `scatter`, only the lower half is kept.
+    """
 
     cloud = Work(("size", "count"))
     covariance = Work(("tracked", "tracked", "count"))
     expected = Work(("measured", "count"))  # the measurements, as predicted
-    cross = Work(("measured", "tracked", "count"))  # their covariance with the rows
+    cross = Work(("tracked", "measured", "count"))  # their covariance with the rows
     scatter = Work(("measured", "measured", "count"))  # and with each other
     misfit = Work("count")  # the sum of squared innovations, each in standard deviations
     sharpness = Work("count")  # the likelihood's peak, against that of the sensors' noise alone
@@ -39,99 +42,96 @@ class Gaussians(Estimator):
                 rows.multiply(self.gain, self.scatter[later, k], self.precision[k])
                 rows.add_product(self.expected[later], 1.0, self.gain, self.innovation[k])
                 for a in range(self.tracked):
-                    rows.add_product(self.cross[later, a], -1.0, self.gain, self.cross[k, a])
+                    rows.add_product(self.cross[a, later], -1.0, self.gain, self.cross[a, k])
                 for j in range(k + 1, later + 1):
                     rows.add_product(self.scatter[later, j], -1.0, self.gain, self.scatter[j, k])
 
     def innovate(self, k: int) -> None:
         """Find the innovation of channel k, which is its reading less its prediction."""
-        noise, innovation = self.sensor_noise[k] ** 2, self.innovation[k]
-        rows.fill(innovation, self.measured[k])
-        rows.add(innovation, -1.0, self.expected[k])
-        scatter, precision, sharpness = self.scatter[k, k], self.precision[k], self.sharpness
-        for i in range(min(min(len(scatter), len(precision)), len(sharpness))):
-            precision[i] = 1 / (abs(scatter[i]) + noise)
-            sharpness[i] *= math.sqrt(noise * precision[i])
-        rows.multiply(self.gain, innovation, precision)
-        rows.add_product(self.misfit, 1.0, self.gain, innovation)
+        reading, noise = self.measured[k], self.sensor_noise[k] ** 2
+        expected, scatter = self.expected[k], self.scatter[k, k]
+        innovation, precision = self.innovation[k], self.precision[k]
+        misfit, sharpness = self.misfit, self.sharpness
+        for i in range(rows.shortest(expected, scatter, innovation, precision, misfit, sharpness)):
+            error, inverse = reading - expected[i], 1 / (abs(scatter[i]) + noise)
+            innovation[i], precision[i] = error, inverse
+            misfit[i] += error * inverse * error
+            sharpness[i] *= math.sqrt(noise * inverse)
 
     def condition(self) -> None:
         """Update the means and covariances by the innovations that `compare` found."""
         for k in range(len(self.measured)):
             for a in range(self.tracked):
-                rows.multiply(self.gain, self.cross[k, a], self.precision[k])
-                rows.add_product(self.cloud[a], 1.0, self.gain, self.innovation[k])
-                for b in range(a + 1):
-                    rows.add_product(self.covariance[a, b], -1.0, self.gain, self.cross[k, b])
+                self.condition_row(a, k)
                 for b in range(a):
-                    rows.copy(self.covariance[b, a], self.covariance[a, b])
+                    rows.add_product(self.covariance[a, b], -1.0, self.gain, self.cross[b, k])
+
+    def condition_row(self, a: int, k: int) -> None:
+        """Find the gain from channel k to row a, and update that row's mean and variance."""
+        mean, variance, cross = self.cloud[a], self.covariance[a, a], self.cross[a, k]
+        innovation, precision, gain = self.innovation[k], self.precision[k], self.gain
+        for i in range(rows.shortest(mean, variance, cross, innovation, precision, gain)):
+            gain[i] = cross[i] * precision[i]
+            mean[i] += gain[i] * innovation[i]
+            variance[i] -= gain[i] * cross[i]
 
 
 class Linearised(Gaussians):
     """Kalman filters whose matrices are differences of the model: exact if that is linear."""
 
-    nudged = Work(("size", "count"))
-    nudge = Work(1)
-    moved = Work(("size", "count"))
-    sensed = Work(("measured", "count"))
+    # Fᵀ and Hᵀ, so that the slopes along each row lie together.
     transition = Work(("tracked", "tracked", "count"))
-    sensitivity = Work(("measured", "tracked", "count"))
+    sensitivity = Work(("tracked", "measured", "count"))
     product = Work(("tracked", "tracked", "count"))
+    nudges = Work("tracked")
 
-    def displace(self, row: int, moved: bool) -> None:
-        """Copy the means, and move one row by a small part of its spread. Row −1 is none.
-
-        Since the last row's turn, the copy has changed in that row, and in the states if `moved`.
-        """
-        for a in range(self.size):
-            if row < 0 or a == row - 1 or (moved and a < self.states):
-                rows.copy(self.nudged[a], self.cloud[a])
-        if row >= 0:
-            spread = math.sqrt(abs(rows.total(self.covariance[row, row])) / self.count)
-            self.nudge[0] = 1e-2 * spread + 1e-7 * abs(self.nudged[row, 0]) + 1e-100
-            rows.shift(self.nudged[row], self.nudge[0])
-
-    def record(self, row: int, values: Any, centre: Any, slopes: Any) -> None:
-        """Keep the model's values at the means, or else its slopes along one row."""
-        for a in range(len(slopes)):
-            if row < 0:
-                rows.copy(centre[a], values[a])
-            else:
-                out, new, old, nudge = slopes[a, row], values[a], centre[a], self.nudge[0]
-                for i in range(min(min(len(out), len(new)), len(old))):
-                    out[i] = (new[i] - old[i]) / nudge
+    def choose_nudges(self) -> None:
+        """Choose a small part of each row's spread, over which to take the model's slopes."""
+        # Only finite numbers count, or one particle whose model has failed would spoil them all.
+        for row in range(self.tracked):
+            spread = math.sqrt(abs(rows.finite_total(self.covariance[row, row])) / self.count)
+            size = abs(rows.finite_total(self.cloud[row, :1]))
+            self.nudges[row] = 1e-2 * spread + 1e-7 * size + 1e-100
 
     def predict(self) -> None:
         """Move the means through the model, and the covariances by P = F P Fᵀ + Q."""
-        for row in range(-1, self.tracked):
-            self.displace(row, True)
-            self.advance(self.nudged)
-            self.record(row, self.nudged, self.moved, self.transition)
+        n = self.states
+        self.choose_nudges()
+        for row in range(self.tracked):
+            nudged = self.transition[row]
+            for a in range(self.tracked):
+                rows.offset(nudged[a], self.cloud[a], self.nudges[row] if a == row else 0.0)
+            self.advance_states(nudged[:n], nudged[n:] if self.tracked > n else self.cloud[n:])
+        self.advance(self.cloud)
+        for a in range(self.tracked):
+            for row in range(self.tracked):
+                rows.slope(self.transition[row, a], self.cloud[a], self.nudges[row])
         transform(self.transition, self.covariance, self.product, self.covariance)
-        for a in range(self.states):
-            rows.copy(self.cloud[a], self.moved[a])
         self.disturb()
 
     def correct(self) -> None:
         """Linearise the measurement about the means, and find the innovations."""
-        for row in range(-1, self.tracked):
-            self.displace(row, False)
-            self.observe(self.nudged, self.sensed)
-            self.record(row, self.sensed, self.expected, self.sensitivity)
+        self.choose_nudges()
+        self.observe(self.cloud, self.expected)
+        for row in range(self.tracked):
+            self.observe_nudged(self.cloud, row, self.nudges[row], self.sensitivity[row])
+            for k in range(len(self.measured)):
+                rows.slope(self.sensitivity[row, k], self.expected[k], self.nudges[row])
         transform(self.sensitivity, self.covariance, self.cross, self.scatter)
         self.compare()
 
 
-def transform(A: Any, P: Any, AP: Any, out: Any) -> None:
-    """Set AP = A P and then out = A P Aᵀ, for each particle. `out` may be P."""
-    for a in range(len(A)):
-        for b in range(len(P)):
-            rows.sum_products(AP[a, b], A[a], P[b])  # P is symmetric
-    for a in range(len(A)):
-        for b in range(a + 1):
-            rows.sum_products(out[a, b], AP[a], A[b])
+def transform(A: Any, P: Any, PA: Any, out: Any) -> None:
+    """Set PA = P A and then the lower half of out = Aᵀ P A, for each particle. `out` may be P."""
+    for a in range(len(P)):
         for b in range(a):
-            rows.copy(out[b, a], out[a, b])
+            rows.copy(P[b, a], P[a, b])
+    for a in range(len(P)):
+        for b in range(A.shape[1]):
+            rows.sum_products(PA[a, b], P, a, A, b)
+    for a in range(len(out)):
+        for b in range(a + 1):
+            rows.sum_products(out[a, b], PA, a, A, b)
 
 
 class OneGaussian(Gaussians):

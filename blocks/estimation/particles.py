@@ -107,10 +107,10 @@ class ParticleFilter(Particles):
         """Move each particle through the model, and add process noise and drift."""
         self.advance(self.cloud)
         for a in range(self.states):
-            values, first = self.cloud[a], self.counter(DISTURBED, a)
-            for i in range(len(values) if self.disturbance[a] else 0):
-                values[i] += self.disturbance[a] * normal(self.stream, self.tick, first + i)
-            self.renewed[a] += self.disturbance[a] ** 2
+            spread, first = self.disturbance[a], self.counter(DISTURBED, a)
+            if spread:
+                rows.add_normal(self.cloud[a], spread, self.stream, self.tick, first)
+                self.renewed[a] += spread**2
         self.walk()
 
     def correct(self) -> None:
@@ -231,7 +231,7 @@ class RaoBlackwellisedFilter(Particles, Linearised):
             for b in range(self.states):
                 self.covariance[a, b, i] = 0.0
             for k in range(len(self.measured)):  # so that `condition` leaves it as it is
-                self.cross[k, a, i] = self.innovation[k, i] = self.precision[k, i] = 0.0
+                self.cross[a, k, i] = self.innovation[k, i] = self.precision[k, i] = 0.0
         self.redraw(i)
 
     def redraw(self, i: int) -> None:
@@ -241,7 +241,7 @@ class RaoBlackwellisedFilter(Particles, Linearised):
             self.covariance[a, a, i] += self.prior_spread[a] ** 2
 
     def own_variance(self, row: int) -> float:
-        return rows.moments(self.covariance[row, row], self.weight)[0] if row < self.states else 0.0
+        return rows.dot(self.covariance[row, row], self.weight) if row < self.states else 0.0
 
     def watch(self, failed: bool, changing: bool) -> None:
         """Note a collapse, unless it proves to be the first sign of a change."""
@@ -257,7 +257,7 @@ class RaoBlackwellisedFilter(Particles, Linearised):
 
     def inherit_more(self) -> None:
         for a in range(self.states):
-            for b in range(self.states):
+            for b in range(a + 1):
                 self.inherit(self.covariance[a, b])
 
     def learning(self) -> bool:

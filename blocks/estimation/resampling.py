@@ -68,9 +68,7 @@ class Resampled(Estimator):
 
     def add_uniform_noise(self, values: rows.Row, first: int, spread: float) -> None:
         """Add uniform noise whose standard deviation is `spread`."""
-        width = math.sqrt(12) * spread
-        for i in range(len(values)):
-            values[i] += width * (uniform(self.stream, self.tick, first + i) - 0.5)
+        rows.add_uniform(values, spread, self.stream, self.tick, first)
 
     def resample(self) -> None:
         """Replace the weighted particles by equally weighted ones, parted from each other."""
@@ -108,31 +106,34 @@ class Resampled(Estimator):
     def choose_parents(self) -> None:
         """Choose systematically, so that a weight w has within one of count × w children."""
         offset = uniform(self.stream, self.tick, self.counter(PLACED, 0))
-        parent, reached = 0, self.weight[0]
-        for i in range(self.count):
-            while reached < (i + offset) / self.count and parent < self.count - 1:
-                parent += 1
-                reached += self.weight[parent]
-            self.parent[i] = parent
+        # Each marks the place of its first child, and one with none is written over. Unlike a
+        # search for each child's parent, that has no branches for the processor to guess wrong.
+        parents, reached = self.parent, 1 - offset
+        for i in range(len(parents)):
+            parents[i] = 0
+        for i in range(1, len(parents)):
+            reached += self.count * self.weight[i - 1]
+            if reached < len(parents):
+                parents[int(reached)] = i
+        latest = 0
+        for i in range(len(parents)):
+            parents[i] = latest = max(latest, parents[i])
 
     def inherit(self, row: rows.Row) -> None:
         """Replace each particle's value in a row by its parent's."""
         rows.copy(self.spare, row)
-        for i in range(len(row)):
-            row[i] = self.spare[self.parent[i]]
+        rows.gather(row, self.spare, self.parent)
 
     def standardise(self, which: int) -> None:
         """Split the cloud into centre + factor × standard, by Gram and Schmidt's method."""
         centre, factor = self.centre[which], self.factor[which]
         for axis in range(self.size):
-            values = self.standard[axis]
-            rows.copy(values, self.cloud[self.row_of(axis)])
-            centre[axis] = rows.dot(values, self.weight)
-            rows.shift(values, -centre[axis])
+            values, row = self.standard[axis], self.cloud[self.row_of(axis)]
+            centre[axis] = rows.dot(row, self.weight)
+            rows.offset(values, row, -centre[axis])
             size = abs(centre[axis])
             for earlier in range(axis + 1):
-                rows.multiply(self.spare, values, self.weight)
-                product = rows.dot(self.spare, self.standard[earlier])
+                product = rows.weighted_dot(values, self.standard[earlier], self.weight)
                 if earlier < axis:
                     factor[axis, earlier] = product
                     rows.add(values, -product, self.standard[earlier])
@@ -195,8 +196,7 @@ class Resampled(Estimator):
             self.aim_centre[k] = rows.dot(rest, self.weight)
             rows.shift(rest, -self.aim_centre[k])
             for axis in range(self.size):
-                rows.multiply(self.spare, rest, self.weight)
-                self.aim_slopes[k, axis] = rows.dot(self.spare, self.standard[axis])
+                self.aim_slopes[k, axis] = rows.weighted_dot(rest, self.standard[axis], self.weight)
                 rows.add(rest, -self.aim_slopes[k, axis], self.standard[axis])
             self.aim_spread[k] = math.sqrt(rows.moments(rest, self.weight)[1])
             curvature += self.aim_spread[k] / self.sensor_noise[k]

@@ -6,13 +6,21 @@ vector instructions.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ...solvers.kernels import apart
+from ...solvers.noise import normal, uniform
 
 Row = Any
+_INFINITY = 0x7FF << 52  # its bits
+
+
+def shortest(a: Row, b: Row, c: Row, d: Row, e: Row, f: Row) -> int:
+    """Return how far a loop over six rows may run."""
+    return min(min(min(len(a), len(b)), min(len(c), len(d))), min(len(e), len(f)))
 
 
 @apart
@@ -31,6 +39,13 @@ def copy(out: Row, a: Row) -> None:
 def shift(out: Row, value: float) -> None:
     for i in range(len(out)):
         out[i] += value
+
+
+@apart
+def offset(out: Row, a: Row, value: float) -> None:
+    """out = a + value."""
+    for i in range(min(len(out), len(a))):
+        out[i] = a[i] + value
 
 
 @apart
@@ -67,21 +82,68 @@ def add_product(out: Row, factor: float, a: Row, b: Row) -> None:
 
 
 @apart
-def sum_products(out: Row, a: Row, b: Row) -> None:
-    """out = Σ a[k] b[k], for two stacks of rows. Each pass over `out` takes two terms."""
-    terms, count = min(len(a), len(b)), min(len(out), min(a.shape[1], b.shape[1]))
+def add_uniform(out: Row, spread: float, stream: int, tick: int, first: int) -> None:
+    """Add uniform noise whose standard deviation is `spread`, drawn from number `first` on."""
+    width = math.sqrt(12) * spread
+    for i in range(len(out)):
+        out[i] += width * (uniform(stream, tick, first + i) - 0.5)
+
+
+@apart
+def add_normal(out: Row, spread: float, stream: int, tick: int, first: int) -> None:
+    """The same, for normal noise."""
+    for i in range(len(out)):
+        out[i] += spread * normal(stream, tick, first + i)
+
+
+@apart
+def sum_products(out: Row, A: Row, a: int, B: Row, b: int) -> None:
+    """out = Σ A[k, a] B[k, b], for two matrices of rows. Each pass over `out` takes two terms."""
+    if not (0 <= a < A.shape[1] and 0 <= b < B.shape[1]):
+        return
+    terms, count = min(len(A), len(B)), min(len(out), min(A.shape[2], B.shape[2]))
     odd = terms % 2
     for i in range(count if odd else 0):
-        out[i] = a[0, i] * b[0, i]
+        out[i] = A[0, a, i] * B[0, b, i]
     for k in range(odd, terms, 2):
         for i in range(count):
-            out[i] = (out[i] if k else 0.0) + a[k, i] * b[k, i] + a[k + 1, i] * b[k + 1, i]
+            before = out[i] if k else 0.0
+            out[i] = before + A[k, a, i] * B[k, b, i] + A[k + 1, a, i] * B[k + 1, b, i]
+
+
+@apart
+def slope(out: Row, start: Row, step: float) -> None:
+    """out = (out − start) / step."""
+    for i in range(min(len(out), len(start))):
+        out[i] = (out[i] - start[i]) / step
+
+
+@apart
+def gather(out: Row, a: Row, places: Row) -> None:
+    """out = a[places]."""
+    for i in range(min(len(out), len(places))):
+        if 0 <= places[i] < len(a):
+            out[i] = a[places[i]]
+
+
+@apart
+def temper(out: Row, power: float) -> None:
+    """Raise to a power from 0 to 1, but leave zeros. The usual powers need no slow call of pow."""
+    if power == 0:
+        for i in range(len(out)):
+            out[i] = 1.0 if out[i] else 0.0
+    elif power == 0.5:
+        for i in range(len(out)):
+            out[i] = math.sqrt(out[i])
+    elif power < 1:
+        for i in range(len(out)):
+            out[i] **= power
 
 
 def decay(x: float) -> float:
     """Return exp(−x) for x ≥ 0, and no less than 1e-100. Unlike math.exp, it can be vectorised."""
     z = min(x, 230.0) / -1024
-    y = 1 + z * (1 + z / 2 * (1 + z / 3 * (1 + z / 4 * (1 + z / 5 * (1 + z / 6)))))
+    y = 1 + z * (1 + z * (1 / 2 + z * (1 / 6 + z * (1 / 24 + z * (1 / 120 + z * (1 / 720))))))
     return _eighth_power(_eighth_power(_eighth_power(y * y)))
 
 
@@ -91,19 +153,24 @@ def _eighth_power(y: float) -> float:
 
 
 @apart
-def total(a: Row) -> float:
+def finite_total(a: Row) -> float:
     result = 0.0
     for i in range(len(a)):
-        result += a[i]
+        value = a[i]
+        result += value if abs(value) < math.inf else 0.0
     return result
 
 
 @apart
 def least(a: Row) -> float:
-    result = np.inf
-    for i in range(len(a)):
-        result = a[i] if a[i] < result else result
-    return result
+    """Return the least of numbers that are 0 or more.
+
+    As whole numbers their bits are in the same order, and those the compiler can vectorise.
+    """
+    bits, result = a.view(np.int64), _INFINITY
+    for i in range(len(bits)):
+        result = min(result, bits[i])
+    return float(np.int64(result).view(np.float64))
 
 
 @apart
@@ -111,6 +178,14 @@ def dot(a: Row, b: Row) -> float:
     result = 0.0
     for i in range(min(len(a), len(b))):
         result += a[i] * b[i]
+    return result
+
+
+@apart
+def weighted_dot(a: Row, b: Row, weights: Row) -> float:
+    result = 0.0
+    for i in range(min(min(len(a), len(b)), len(weights))):
+        result += a[i] * weights[i] * b[i]
     return result
 
 

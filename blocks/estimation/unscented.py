@@ -144,6 +144,6 @@ class UnscentedFilter(OneGaussian):
         self.observe(self.sigma, self.sensed)
         self.centre(self.sigma, self.cloud)
         self.centre(self.sensed, self.expected)
-        self.covary(self.sensed, self.sigma, self.cross)
+        self.covary(self.sigma, self.sensed, self.cross)
         self.covary(self.sensed, self.sensed, self.scatter)
         self.compare()

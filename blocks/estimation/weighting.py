@@ -136,10 +136,12 @@ class Particles(Resampled):
         """Weigh by this power of the likelihood, or by a part of it. Return the power taken."""
         best, learning = rows.least(self.misfit), self.learning()
         self.surprise[0] = math.sqrt(best / len(self.measured))
+        rows.temper(self.sharpness, power if learning else 0.0)
         while self.try_weights(best, power if learning else 0.0) < _ENOUGH * self.count:
             if not (divisible and learning and power > _SMALLEST_PART and self.surrounds(best)):
                 break
             power /= 2
+            rows.temper(self.sharpness, 0.5)
         rows.copy(self.weight, self.trial)
         return power
 
@@ -177,16 +179,17 @@ class Particles(Resampled):
         return bool(fits or best < _AMID * rows.dot(self.misfit, self.weight))
 
     def try_weights(self, best: float, power: float) -> float:
-        """Weigh by a power of the likelihood into `trial`, and return how many are effective."""
+        """Weigh by a power of the likelihood into `trial`, and return how many are effective.
+
+        `sharpness` has been raised to that power already.
+        """
         misfit, weight, sharpness, trial = self.misfit, self.weight, self.sharpness, self.trial
-        rows.copy(trial, sharpness)
-        for i in range(len(trial) if power < 1 else 0):
-            trial[i] = trial[i] ** power if trial[i] else 0.0
         total = 0.0
-        for i in range(min(min(len(weight), len(misfit)), len(trial))):
+        for i in range(min(min(len(weight), len(misfit)), min(len(sharpness), len(trial)))):
             # Against the best particle, so that however poor the fit, not all weights underflow.
             fall = power * (misfit[i] - best) / 2
-            trial[i] *= max(weight[i], _LEAST_WEIGHT) * rows.decay(fall) * (fall < _HOPELESS)
+            likelihood = sharpness[i] * rows.decay(fall) * (fall < _HOPELESS)
+            trial[i] = max(weight[i], _LEAST_WEIGHT) * likelihood
             total += trial[i]
         if not total > 0:
             rows.fill(trial, 1.0)

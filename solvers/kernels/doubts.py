@@ -19,6 +19,7 @@ class Doubt(enum.IntEnum):
     TRUTH_SUM = 7
     NUMBER_TYPE = 8
     INTERRUPTED = 9
+    REVERSED = 10
 
     def __str__(self) -> str:
         return _WORDS[self]
@@ -28,6 +29,7 @@ _WORDS = {
     Doubt.RAISED: "an index is out of range, shapes do not match, or the code raises an error",
     Doubt.UNASSIGNED: "a variable is read before it is assigned",
     Doubt.INDEX: "an index is out of range",
+    Doubt.REVERSED: "np.linalg.norm is given a reversed or repeated array, so give it a copy",
     Doubt.ZERO: "a number is divided by zero",
     Doubt.OVERFLOW: "whole numbers pass 64 bits or get a negative power, so write one as a float",
     Doubt.DOMAIN: "a function is outside its domain or range",

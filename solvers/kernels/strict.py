@@ -26,6 +26,7 @@ NARROW_LIST = "it puts a float in a list of whole numbers. Start the list with 0
 FLOAT = llvm_ir.DoubleType()
 _DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
 _POWERS = (operator.pow, operator.ipow, np.power)
+_MOST_POWER = 64  # that is written out as products
 _WITH_OVERFLOW = {
     operator.add: "sadd_with_overflow",
     operator.sub: "ssub_with_overflow",
@@ -79,6 +80,8 @@ class StrictLower(Lower):
             self._check_index(expression.value, expression.index_var)
         elif expression.op == "arrayexpr":
             self._check_whole_arrays(expression.expr)
+        elif expression.op == "call":
+            self._check_strides(expression)
         elif expression.op in ("binop", "inplace_binop"):
             self._check_whole_arrays((expression.fn, [expression.lhs, expression.rhs]))
         result = super().lower_expr(kind, expression)
@@ -89,6 +92,19 @@ class StrictLower(Lower):
             self._check_call(expression, kind, result)
         elif self._inverts_a_truth(expression):  # ~True is -2, but ~np.True_ is False
             self._ask_python_if(cgutils.true_bit, Doubt.NUMBER_TYPE)
+        return result
+
+    def lower_binop(self, kind: Any, expression: Any, operation: Any) -> Any:
+        """Write out x**3. numba makes it a loop, which keeps any loop around it from vectors."""
+        power, builder = self.typeof(expression.rhs.name), self.builder
+        exponent = power.literal_value if isinstance(power, types.IntegerLiteral) else 0
+        of_float = self._kind(expression.lhs) == kind == types.float64
+        if not (operation in _POWERS and of_float and 0 < exponent <= _MOST_POWER):
+            return super().lower_binop(kind, expression, operation)
+        result, square = FLOAT(1), self._load(expression.lhs, types.float64)
+        for bit in reversed(f"{exponent:b}"):  # in the loop's order, so with the same rounding
+            result = builder.fmul(result, square) if bit == "1" else result
+            square = builder.fmul(square, square)
         return result
 
     def _inverts_a_truth(self, expression: Any) -> bool:
@@ -190,6 +206,17 @@ class StrictLower(Lower):
         elif function is min or function is max:  # with NaN, Python's depend on the order
             for value in values:
                 self._ask_python_if(builder.fcmp_unordered("uno", value, value), Doubt.DOMAIN)
+
+    def _check_strides(self, call: Any) -> None:
+        """numba gives BLAS a reversed vector by the wrong end, so its norm reads past the array."""
+        if getattr(self.typeof(call.func.name), "typing_key", None) is not np.linalg.norm:
+            return
+        for argument in (*call.args, *dict(call.kws).values()):
+            if isinstance(kind := self._kind(argument), types.Array) and kind.ndim == 1:
+                loaded = self._load(argument, kind)
+                array = self.context.make_array(kind)(self.context, self.builder, loaded)
+                stride = self.builder.extract_value(array.strides, 0)
+                self._fail_if(self.builder.icmp_signed("<=", stride, WORD(0)), Doubt.REVERSED)
 
     def _is_short_array(self, term: Any) -> bool:
         kind = self._kind(term) if isinstance(term, ir.Var) else None

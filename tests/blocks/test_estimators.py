@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from scipy import stats
 
 import shakeloop as sl
 from shakeloop import blocks
+from shakeloop.blocks.estimation.resampling import Resampled
 from support import close
 
 A, B = np.array([[0.9, 0.2], [-0.3, 0.8]]), np.array([0.0, 0.5])
@@ -166,6 +168,52 @@ def test_particles_for_which_the_model_gives_no_number_are_dropped(kind):
     result = run(block, np.zeros(8), np.full(8, 2.0), "state", "parameters", compiled=False)
     assert np.isfinite(result["state"].values).all()
     assert result["parameters"].values[-1] == pytest.approx(2, abs=0.1)
+
+
+def test_a_few_particles_that_fail_later_take_no_others_with_them():
+    block = blocks.RaoBlackwellisedFilter(
+        lambda x, p, t: math.nan if t > 2.5 and p[1] < 0.2 else x[0],
+        lambda x, p: x[0] + p[0],
+        initial=0,
+        initial_spread=0.01,
+        measurement_noise=0.5,
+        bounds=[(-2, 4), (0, 1)],
+        discrete=True,
+        count=300,
+        rate=1,
+    )
+    result = run(block, np.zeros(6), np.full(6, 2.0), "parameter_spread", compiled=False)
+    assert result.reports["filter"].collapses == 0
+    assert result["parameter_spread"].values[-1, 0] == pytest.approx(0.5 / 6**0.5, rel=0.2)
+
+
+@pytest.mark.parametrize("tick", range(4))
+def test_parents_are_those_of_systematic_resampling(tick):
+    random, count = np.random.default_rng(tick), 37
+    weight = random.random(count) ** (1 + 10 * tick) * (random.random(count) < 0.6)
+    weight[[0, -1]] = 0
+    own = SimpleNamespace(weight=weight / weight.sum(), parent=np.full(count, 99), count=count)
+    vars(own).update(stream=7, tick=tick, counter=lambda use, row: 0)
+    with np.errstate(over="ignore"):
+        Resampled.choose_parents(own)
+        marks = (np.arange(count) + sl.uniform(7, tick, 0)) / count
+    assert own.parent.tolist() == np.searchsorted(np.cumsum(own.weight), marks).tolist()
+
+
+def test_a_likelihood_whose_height_differs_between_particles_is_weighed_in_parts():
+    """A reading of 0 from p₀ x, with x standard normal, has a likelihood of 1 / p₀."""
+    block = blocks.RaoBlackwellisedFilter(
+        lambda x: 0.0,
+        lambda x, p: (p[0] * x[0], p[1]),
+        initial=0,
+        initial_spread=1,
+        measurement_noise=[1e-3, 1e-2],  # the second is too sharp to be weighed at once
+        bounds=[(1, 10), (0, 1)],
+        count=3000,
+        rate=1,
+    )
+    found = sl.response(block, 0, [0, 0.4], port="parameters", until=0, compiled=False).values[0]
+    assert found == pytest.approx([9 / math.log(10), 0.4], rel=0.05)
 
 
 def test_a_state_that_is_a_flag_stays_one():

@@ -58,6 +58,8 @@ PAIR = Pair(np.arange(6.0)[::2], 2.0)
         (lambda u, k=2_600_000: u * k**3, 2 * 2.6e6**3),
         (lambda u, e=200_000_000_000: e * e * u, 8e22),
         (lambda u, n=70: u * (1 << n), 2.0**71),
+        (lambda u: np.linalg.norm((u * np.array([3.0, 4.0, 100.0]))[1::-1]), 10),
+        (lambda u: (-u) ** 1 + (-u) ** 3 + (u + 1) ** 6 + (-u) ** 13, -2 - 8 + 729 - 8192),
         (lambda u: math.floor(u * 1e30) / 1e30, 2),
         (lambda u: np.arctan(u / (u - 2)), math.pi / 2),
         (lambda u: SHORT[0] * SHORT[1] + u, 60000 - 2**16 + 2),
