@@ -54,19 +54,23 @@ class Gain(Block):
 
     @property
     def per_channel(self) -> tuple[str, ...]:  # type: ignore[override]
-        is_number = isinstance(self.k, float | int)
+        is_number = isinstance(self.k, (float, int))
         return ("k",) if is_number or checks.array("k", self.k).ndim < 2 else ()
 
+    @property
+    def _is_matrix(self) -> bool:
+        return isinstance(self.k, np.ndarray) and self.k.ndim == 2
+
     def declarations(self) -> Mapping[str, Field]:
-        if isinstance(self.k, np.ndarray) and self.k.ndim == 2:
-            return {"u": Input(self.k.shape[1]), "y": Output(self.k.shape[0])}
+        if self._is_matrix:
+            return {"u": Input(np.shape(self.k)[1]), "y": Output(np.shape(self.k)[0])}
         return super().declarations()
 
     def kernels(self) -> Kernels:
-        return {"output": Gain.multiply} if np.ndim(self.k) == 2 else super().kernels()
+        return {"output": Gain.multiply} if self._is_matrix else super().kernels()
 
     def linear(self, setup: Setup) -> Linear:
-        if np.ndim(self.k) == 2:
+        if self._is_matrix:
             return Linear.of_rows(np.asarray(self.k))
         return Linear.per_channel(setup.width, [[self.k]])
 

@@ -166,6 +166,13 @@ class Block(_Parameters):
     counts_steps: ClassVar[bool] = False
     # Whether its output is the elements of its input that `prepare` returns as "chosen".
     only_selects: ClassVar[bool] = False
+    # Whether what its `open` opens is only a simulation, which may be run just to linearise.
+    _opens_a_model: ClassVar[bool] = False
+
+    @property
+    def _rate_recasts_states(self) -> bool:
+        """Whether its states keep their names, but not their meaning, if it gains a rate."""
+        return False
 
     if TYPE_CHECKING:
 

@@ -48,7 +48,6 @@ class _Delay(Block):
     terms = History(1)
     marks = Work(5, dtype=int)
     last_instant = Work(1)
-    last_delay = Work(1)
     alarm = Alarm(1)
 
     def check(self) -> None:
@@ -160,8 +159,8 @@ class _Delay(Block):
         end = tracing.polynomial(self.terms[self.slot(self.marks[NEWEST]), i], 1.0)
         return bool(abs(value - end) > 4 * self.trace[i, ALLOWED])
 
-    def keep_instant(self, delay: float, longest: float) -> None:
-        """Note a jump of the input, and stop the solver where the next break comes out."""
+    def keep_instant(self, delay: float, longest: float, steady: bool) -> None:
+        """Note a jump of the input. With a `steady` delay, stop where the next break comes out."""
         jumps = False
         for i in range(len(self.u)):
             jumps |= self.differs(self.u[i], i)
@@ -175,8 +174,7 @@ class _Delay(Block):
                 self.trace[i, LENGTH] = 0.0
         self.marks[READ] = self.piece_at(self.t - delay, True)
         self.find_next_break()
-        steady = delay == self.last_delay[0] or self.t == self.last_instant[0]
-        self.last_instant[0], self.last_delay[0] = self.t, delay
+        self.last_instant[0] = self.t
         self.alarm[0] = self.next_break() + delay if steady else math.inf
         if steady and self.trace[0, ALLOWED] and delay > self.worth_a_step:
             self.alarm[0] = min(self.alarm[0], self.t + delay)
@@ -269,7 +267,7 @@ class TransportDelay(_Delay):
         self.keep_trace(self.delay)
 
     def commit(self) -> None:
-        self.keep_instant(self.delay, self.delay)
+        self.keep_instant(self.delay, self.delay, True)
 
 
 class VariableDelay(_Delay):
@@ -312,6 +310,7 @@ class VariableDelay(_Delay):
     seldom_fed_through = ("u",)  # only while the delay is zero
     delay = Input(1)
     guard = Guard(2)
+    last_delay = Work(1)
     # Steps then follow the delay too, so that the guards see each of its swings.
     delay_trace = Trace((1, tracing.COLUMNS), of="delay")
 
@@ -340,7 +339,9 @@ class VariableDelay(_Delay):
                     "a delay of zero closes an algebraic loop through a block that can run only "
                     "once at an instant. Keep the delay above zero, or put a UnitDelay in the loop."
                 )
-        self.keep_instant(delay, self.longest)
+        steady = delay == self.last_delay[0] or self.t == self.last_instant[0]
+        self.last_delay[0] = delay
+        self.keep_instant(delay, self.longest, steady)
 
     def crossing(self) -> None:
         """Watch for the breaks on both sides, since the time that is read may also go back."""

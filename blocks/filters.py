@@ -71,6 +71,11 @@ class Filter(Block):
     def order_of_section(self) -> int:
         return max(1, self._coefficients.shape[2] - 1)
 
+    @property
+    def _rate_recasts_states(self) -> bool:
+        """Only a section's first state, which is its output, means the same in s and in z."""
+        return self.order_of_section > 1
+
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
         b, a = self._padded()
         return {"b": b, "a": a}
@@ -89,19 +94,23 @@ class Filter(Block):
         return {"output": type(self).output, role: getattr(type(self), role)}
 
     def feedthrough(self, output: str) -> tuple[str, ...]:
-        return self.input_names() if self._coefficients[0, :, 0].all() else ()
+        return self.input_names() if all(self._coefficients[0, :, 0].tolist()) else ()
 
     def linear(self, setup: Setup) -> Linear:
+        return Linear.per_channel(setup.width, self._system, len(self._system) - 1)
+
+    @cached_property
+    def _system(self) -> np.ndarray:
+        """[[A, B], [C, D]] of one channel, in which each section feeds the next."""
         order = self.order_of_section
-        states = self.section_count * order
-        unit = np.eye(states + 1)
+        unit = np.eye(self.section_count * order + 1)
         rows, signal = [], unit[-1]
-        for k, (b, a) in enumerate(zip(*self._padded(), strict=True)):
+        for k, (b, a) in enumerate(zip(*self._padded().tolist(), strict=True)):
             filtered = b[0] * signal + unit[k * order]
             for j in range(1, order + 1):
                 rows.append(b[j] * signal - a[j] * filtered + (j < order) * unit[k * order + j])
             signal = filtered
-        return Linear.per_channel(setup.width, [*rows, signal], states)
+        return np.array([*rows, signal])
 
     def output(self) -> None:
         for i in range(len(self.y)):

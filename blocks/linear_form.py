@@ -124,11 +124,14 @@ class Linear(NamedTuple):
         >>> sl.Linear.per_channel(2, [[[3.0, 5.0]]])
         Linear(rows=array([0, 1]), columns=array([0, 1]), values=array([3., 5.]))
         """
-        table = [list(row) for row in system]
-        entries = np.empty((len(table), len(table[0]), width))
-        for i, row in enumerate(table):
-            for j, entry in enumerate(row):
-                entries[i, j] = entry
+        if isinstance(system, np.ndarray) and system.ndim == 2:
+            entries = system[..., None].repeat(width, 2).astype(float, copy=False)
+        else:
+            table = [list(row) for row in system]
+            entries = np.empty((len(table), len(table[0]), width))
+            for i, row in enumerate(table):
+                for j, entry in enumerate(row):
+                    entries[i, j] = entry
         rows, columns, channels = found = entries.nonzero()
 
         def place(k: np.ndarray) -> np.ndarray:

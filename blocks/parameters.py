@@ -16,6 +16,7 @@ from ..support import checks
 from ..support.errors import ParameterError
 
 Values = ArrayLike  # annotates a parameter that takes a number or an array of them
+_KERNELS_TYPES = {"b": bool, "i": np.int64, "u": np.int64, "f": float}  # by numpy's kinds
 
 
 @cache
@@ -75,16 +76,16 @@ def for_kernel(value: Any, words: frozenset[str] | None = None) -> Any:
     A number given for a parameter is a float unless annotated `int`, so that changing 2 to 2.5
     compiles nothing.
     """
-    if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+    if isinstance(value, np.ndarray) and value.ndim:
+        kind = _KERNELS_TYPES.get(value.dtype.kind)
+        return read_only(np.ascontiguousarray(value, kind)) if kind else value
+    if isinstance(value, (np.generic, np.ndarray)):
         value = value.item()
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if isinstance(value, (float, int, Real)) and not isinstance(value, bool):
         whole = isinstance(value, int) and (words is None or "int" in words)
         return value if whole else float(value)
     if isinstance(value, list) and value and isinstance(value[0], Real | list):
-        value = np.array(value, float)
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        kind = {"b": bool, "f": float}.get(value.dtype.kind, np.int64)
-        return read_only(np.ascontiguousarray(value, kind))
+        return read_only(np.array(value, float))
     return value
 
 

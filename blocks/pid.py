@@ -128,13 +128,9 @@ class PID(Block):
 
     def prepare(self, setup: Setup) -> Mapping[str, Any]:
         omega = 2 * math.pi * self.cutoff
-        unwinding = 0.0
-        if self.ki:
-            # Each `or` falls back to the next rule where a gain is zero.
-            usual = math.sqrt(abs(self.kd / self.ki)) or abs(self.kp / self.ki) or 1 / omega
-            unwinding = 1 / max(self.tracking_time or usual, setup.dt)
         # Tustin's method lowers the pole by this factor. Without a rate, dt is 0.
-        return {"pole": omega / (1 + omega * setup.dt / 2), "unwinding": unwinding}
+        pole = omega / (1 + omega * setup.dt / 2)
+        return {"omega": omega, "pole": pole, "given_time": float(self.tracking_time or 0)}
 
     def linear(self, setup: Setup) -> Linear | None:
         if not unlimited(self.lower, self.upper):
@@ -149,10 +145,19 @@ class PID(Block):
         slope = self.pole * (error - self.x[i, 1])
         return float((self.kp + self.ki * self.dt / 2) * error + self.x[i, 0] + self.kd * slope)
 
+    def unwinding(self) -> float:
+        """Return 1 / the tracking time. It is worked out here so that an export can be retuned."""
+        if not self.ki:
+            return 0.0
+        # Each `or` falls back to the next rule where a gain is zero.
+        usual = math.sqrt(abs(self.kd / self.ki)) or abs(self.kp / self.ki) or 1 / self.omega
+        return 1 / max(self.given_time or usual, self.dt)
+
     def rates(self, i: int) -> tuple[float, float]:
         excess = self.demand(i) - clamp(self.demand(i), self.lower, self.upper)
         error = self.error[i]
-        return self.ki * error - self.unwinding * excess, self.pole * (error - self.x[i, 1])
+        unwound = self.unwinding() * excess if excess else 0.0
+        return self.ki * error - unwound, self.pole * (error - self.x[i, 1])
 
     def output(self) -> None:
         for i in range(len(self.y)):

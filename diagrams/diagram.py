@@ -382,6 +382,8 @@ class Diagram(Editable, Settings):
 
     def _plan_at(self, at: float, step: float | None, parameters: Mapping[str, Any] | None) -> Plan:
         """Run to a time, with the inputs at rest, and return the state to linearise about."""
+        from .linearising.jacobians import MAY_DRIVE_A_RIG
+
         resting = {name: 0 for name, port in self._inputs.items() if port.default is None}
         run = self.start(
             checks.non_negative("at (s)", at),
@@ -391,6 +393,9 @@ class Diagram(Editable, Settings):
             inputs=resting,
             compiled=at > 0,
         )
+        for node in run._plan.having("open"):
+            if not node.block._opens_a_model:
+                raise node.error(MAY_DRIVE_A_RIG)
         run.advance(to=at)
         run._settle()
         return run._plan

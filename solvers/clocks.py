@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
@@ -52,9 +52,10 @@ class Clock:
     @classmethod
     def at(cls, rate: Any, offset: Any = 0) -> Clock:
         """Return the clock that ticks at offset + k / rate."""
-        if isinstance(rate, Hashable) and isinstance(offset, Hashable):
+        try:
             return _remembered_clock(rate, offset)
-        return _clock(rate, offset)
+        except TypeError:  # such as a list, which is to be refused in plain words
+            return _clock(rate, offset)
 
     def __hash__(self) -> int:
         return self._hash
@@ -63,6 +64,11 @@ class Clock:
     def _hash(self) -> int:
         """A clock is looked up for each block, and fractions are slow to hash."""
         return hash((self.period, self.offsets, self.count or 0))
+
+    @cached_property
+    def seconds(self) -> float:
+        """The period as a float."""
+        return float(self.period)
 
     def ticks_until(self, time: Fraction) -> int:
         """Count the ticks up to and including `time`."""
@@ -101,7 +107,7 @@ def reached(time: Fraction, schedules: Iterable[Schedule]) -> Fraction:
     for clock in schedules:
         for offset in clock.offsets if isinstance(clock, Clock) else ():
             assert isinstance(clock, Clock)
-            periods = (seconds - float(offset)) / float(clock.period)
+            periods = (seconds - float(offset)) / clock.seconds
             count = round(periods)
             if count >= 0 and abs(count - periods) <= 1e-3:  # floats first, since they are quick
                 tick = offset + count * clock.period

@@ -6,15 +6,18 @@ z holds the group's states, then its held inputs and the generators of its sourc
 from __future__ import annotations
 
 import math
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from ..support.errors import ParameterError
+from . import sparse
 from .kernels import Call, Entry, Fields, Program, breathe, indices, seldom
 from .timeline import UNTRIED, WHOLE, H, Timeline
 
 TERMS = 24  # of the Taylor series, whose remainder is below 1e-23 while growth * h <= 1
+NEGLIGIBLE = 1e-20  # an entry of a term, beside the ones of the identity
 CACHED_LENGTHS = 256
 CACHE_BYTES = 2**26
 DENSE_LIMIT = 1200  # above this size, squaring a matrix takes seconds
@@ -35,8 +38,8 @@ def exact_step(
     `rows` are those of A, by column. Only the first `states` cells are written.
     """
     size = len(rows)
-    starts = np.cumsum([0, *map(len, rows)])
-    columns = np.array([j for row in rows for j in sorted(row)], np.int64)
+    starts = indices([0, *accumulate(map(len, rows))])
+    columns = indices([j for row in rows for j in sorted(row)])
     values = np.array([row[j] for row in rows for j in sorted(row)], float)
     growth = _growth(starts, columns, values)
     series_cost = TERMS * (len(values) + size) * max(1.0, growth * step)
@@ -55,8 +58,8 @@ def exact_step(
         "times": timeline.times,
         "status": timeline.status,
         "z": np.zeros(size),
-        "starts": indices(starts),
-        "columns": indices(columns),
+        "starts": starts,
+        "columns": columns,
         "values": values,
         "growth": growth,
         **{name: np.zeros(size) for name in ("total", "term", "following")},  # of the series
@@ -83,7 +86,7 @@ def _sparse_increment(
     from scipy.sparse import csr_array
 
     size = len(starts) - 1
-    scaled = total = term = csr_array((values * h, columns, starts), (size, size))
+    scaled = total = term = csr_array((values * h, columns, starts), (size, size), copy=True)
     budget = MOST_FILL * (len(values) + size)
     for k in range(2, TERMS + 1):
         products = np.diff(starts)[term.indices].sum()
@@ -92,6 +95,9 @@ def _sparse_increment(
             break
         term = term @ scaled / k
         total = total + term
+        # Units can make the first terms look small, so half of the series is always taken.
+        if k >= TERMS // 2 and np.abs(term.data).max(initial=0) < NEGLIGIBLE:
+            break
     total.sort_indices()
     first, column = total.indptr.astype(np.int64), total.indices.astype(np.int64)
     return {"first": first, "column": column, "increment": total.data}
@@ -102,12 +108,17 @@ def _growth(starts: np.ndarray, columns: np.ndarray, values: np.ndarray) -> floa
 
     Unlike ‖A‖ it barely depends on the units of the states, so A needs no balancing.
     """
-    rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-    reach: np.ndarray = np.ones(len(starts) - 1)
-    sizes, logarithm = np.abs(values), 0.0
+    size, sizes, logarithm = len(starts) - 1, np.abs(values), 0.0
+    rows, reach = np.arange(size).repeat(starts[1:] - starts[:-1]), np.ones(size)
+
+    def product(vector: np.ndarray) -> np.ndarray:
+        return np.bincount(rows, sizes * vector[columns], size)
+
+    if size <= sparse.MOST_DENSE:  # a plain array's is quicker
+        product = sparse.assemble(rows, columns, sizes, (size, size), size).dot
     for _ in range(TERMS):
-        reach = np.bincount(rows, sizes * reach[columns], len(reach))
-        peak = reach[reach.argmax()]  # quicker than max
+        reach = product(reach)
+        peak = reach.item(reach.argmax())  # quicker than max
         if peak == 0:
             return 0.0
         logarithm += math.log(peak)

@@ -40,13 +40,13 @@ def like(matrix: Matrix, model: Matrix) -> Matrix:
 
 def assemble(rows: Any, columns: Any, values: Any, shape: tuple[int, int], dofs: int) -> Matrix:
     """Return a matrix from its entries, stored to suit a structure of `dofs`."""
-    values = np.broadcast_to(np.asarray(values, float), np.shape(rows))
     if dofs <= MOST_DENSE:
         matrix = np.zeros(shape)
         matrix[rows, columns] = values
         return matrix
     from scipy.sparse import csr_array
 
+    values = np.broadcast_to(np.asarray(values, float), np.shape(rows))
     return csr_array((values, (rows, columns)), shape)
 
 
@@ -75,7 +75,7 @@ def dense(matrix: Matrix) -> Array:
 def entries(matrix: Matrix) -> tuple[Any, Any, Array]:
     """Return the rows, the columns and the values of what is not zero, row by row."""
     if isinstance(matrix, np.ndarray):
-        rows, columns = np.nonzero(matrix)
+        rows, columns = matrix.nonzero()
         return rows, columns, matrix[rows, columns]
     listed = matrix.tocsr().sorted_indices().tocoo()
     kept = listed.data != 0
@@ -95,6 +95,22 @@ def inverse(matrix: Matrix) -> Matrix:
     return stored(np.linalg.inv(dense(matrix)), dofs)
 
 
+def joined(rows: list[dict[int, Matrix]], width: int) -> tuple[Any, Any, Array]:
+    """Return the entries of a matrix of blocks. Each row has its blocks by their first columns."""
+    placed, top = [], 0
+    for row in rows:
+        placed += [(top, left, block) for left, block in row.items()]
+        top += placed[-1][2].shape[0]
+    if width <= 4 * MOST_DENSE and not any(is_sparse(block) for *_, block in placed):
+        whole = np.zeros((top, width))
+        for top, left, block in placed:
+            whole[top : top + block.shape[0], left : left + block.shape[1]] = block
+        return entries(whole)
+    parts = [(top + i, left + j, v) for top, left, block in placed for i, j, v in [entries(block)]]
+    i, j, values = map(np.concatenate, zip(*parts, strict=True))
+    return i, j, values
+
+
 def packed(**matrices: Matrix) -> dict[str, Array | Indices]:
     """Return two fields for `times` from each matrix: its entries, and where they are.
 
@@ -105,7 +121,7 @@ def packed(**matrices: Matrix) -> dict[str, Array | Indices]:
     for name, matrix in matrices.items():
         rows, columns, values = entries(matrix)
         head = matrix.shape[0] + 1
-        starts = head + np.searchsorted(rows, np.arange(head))
+        starts = head + rows.searchsorted(np.arange(head))
         fields[name] = np.concatenate([np.zeros(head), values])
         fields[f"{name}_at"] = np.concatenate([starts, columns])
     return fields

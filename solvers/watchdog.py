@@ -6,6 +6,8 @@ its next instant. If a single step takes long, the loops inside it call back ins
 
 from __future__ import annotations
 
+# `signal` wraps this, and its search of an enum for each handler is a third of a short advance.
+import _signal
 import ctypes
 import os
 import signal
@@ -48,8 +50,8 @@ class Watch:
         global _thread
         self._outer, _here.watch = current(), self  # a Python block may run a diagram itself
         in_main = threading.current_thread() is threading.main_thread()
-        if in_main and callable(signal.getsignal(signal.SIGINT)):
-            self._handler = signal.signal(signal.SIGINT, self._press)
+        if in_main and callable(_signal.getsignal(signal.SIGINT)):
+            self._handler = _signal.signal(signal.SIGINT, self._press)
         with _lock:
             _watches.add(self)
             if _thread is None:
@@ -62,7 +64,7 @@ class Watch:
             _watches.discard(self)
         _here.watch, self._report = self._outer, None  # or the thread would keep the run alive
         if self._handler is not None:
-            signal.signal(signal.SIGINT, self._handler)
+            _signal.signal(signal.SIGINT, self._handler)
         if kind is None:
             self.returned()
 

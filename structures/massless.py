@@ -51,6 +51,8 @@ class Motions(NamedTuple):
 
     def loaded_by(self, forces: Matrix) -> Indices:
         """Return those `dofs` on whose motion some column of `forces` does work."""
+        if not len(self.dofs):
+            return self.dofs
         work, size = abs(self.shapes.T @ forces), abs(self.shapes).T @ abs(forces)
         rows, _, excess = sparse.entries(work - 1e-9 * size)
         return self.dofs[np.unique(rows[excess > 0])]
@@ -119,8 +121,9 @@ def null_space(matrix: Matrix) -> Motions:
     if (diagonal[rows] <= 0).any() or (diagonal[columns] <= 0).any():
         raise np.linalg.LinAlgError("The matrix is indefinite.")
     plain = Motions.of(np.flatnonzero(diagonal == 0), size)
-    rest = plain.others
-    if (rows == columns).all() or elimination.is_definite(matrix[rest][:, rest], _PLAINLY):
+    if (rows == columns).all():
+        return plain
+    if elimination.is_definite(matrix[plain.others][:, plain.others], _PLAINLY):
         return plain
 
     from scipy.sparse.csgraph import connected_components

@@ -18,7 +18,7 @@ Array = NDArray[np.float64]
 
 def number(name: str, value: Any) -> float:
     """Return `value` as a finite float."""
-    if not isinstance(value, Real) or not math.isfinite(value):
+    if not isinstance(value, (float, int, Real)) or not math.isfinite(value):
         raise ParameterError(f"{name} must be a finite number, not {value!r}.")
     return float(value)
 
@@ -48,20 +48,20 @@ def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int:
 def array(name: str, value: Any, *, infinite: bool = False) -> Array:
     """Return a read-only float copy of `value`, free of NaN and, unless allowed, of infinity."""
     try:
-        if value is None or np.iscomplexobj(value):
+        if value is None or (not isinstance(value, (float, int)) and np.iscomplexobj(value)):
             raise TypeError
         result = np.array(value, dtype=float, order="C")
     except (TypeError, ValueError):
         raise ParameterError(
             f"{name} must be real numbers, in rows of equal length, not {value!r:.80}."
         ) from None
-    bad = np.isnan(result) if infinite else ~np.isfinite(result)
-    if bad.any():
-        index = np.argwhere(bad)[0].tolist()
+    good = ~np.isnan(result) if infinite else np.isfinite(result)
+    if np.count_nonzero(good) < result.size:
+        index = np.argwhere(~good)[0].tolist()
         raise ParameterError(
             f"{name}{index or ''} is {result[tuple(index)]}. Replace it with a finite number."
         )
-    result.flags.writeable = False
+    result.setflags(write=False)
     return result
 
 

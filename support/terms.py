@@ -174,8 +174,11 @@ def within(value: Any) -> Iterator[Term]:
         yield from within(held)
 
 
+_WITHOUT_TERMS = frozenset({type(None), bool, int, float, str})  # most of what is asked about
+
+
 def holds_terms(value: Any) -> bool:
-    return next(within(value), None) is not None
+    return type(value) not in _WITHOUT_TERMS and next(within(value), None) is not None
 
 
 def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:

@@ -68,7 +68,7 @@ class Actuator(Block):
 
     def check(self) -> None:
         for name in ("a1b0", "beta1", "beta2", "gain"):
-            checks.positive(name, np.min(getattr(self, name)))
+            checks.positive(name, min(np.asarray(getattr(self, name)).flat))
 
     def linear(self: Fields, setup: Setup) -> Linear:
         system = [

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
+
 import numpy as np
 
 from ...solvers import sparse
@@ -63,13 +65,19 @@ def check_suitable(equations: Equations) -> None:
 
 
 def linear_form(
-    equations: Equations, stiffness: Array, outputs: tuple[str, ...], influence: Array
+    e: Equations,
+    terms: dict[str, Matrix],
+    stiffness: Array,
+    outputs: tuple[str, ...],
+    influence: Array,
 ) -> Linear:
-    """Return the rows of the states and the `outputs`, over x, v, failures, force and ground."""
-    e, terms = equations, motion(equations, stiffness)
+    """Return the rows of the states and the `outputs`, over x, v, failures, force and ground.
+
+    `terms` is the `motion` with springs of this `stiffness`.
+    """
     unit = sparse.diagonal(np.ones(e.dofs), e.dofs)
     counted = sparse.diagonal(np.ones(e.springs.count * e.springs.can_fail), e.dofs)
-    x, v, failures, force, ground = np.cumsum(
+    x, v, failures, force, ground = accumulate(
         [0, e.dofs, e.dofs, counted.shape[0], e.loading.shape[1]]
     )
     starts = {"x": x, "v": v, "force": force} | ({"ground": ground} if influence.size else {})
@@ -91,13 +99,8 @@ def linear_form(
         "failed": {failures: counted},
         "still": {failures: 0 * counted},
     }
-    parts, top = [], 0
-    for name in ("velocity", "acceleration", "still", *outputs):
-        for left, matrix in rows[name].items():
-            i, j, values = sparse.entries(matrix)
-            parts.append((top + i, left + j, values))
-        top += matrix.shape[0]
-    return Linear(*map(np.concatenate, zip(*parts, strict=True)))
+    wanted = [rows[name] for name in ("velocity", "acceleration", "still", *outputs)]
+    return Linear(*sparse.joined(wanted, ground + influence.shape[1]))
 
 
 def kernels(springs_in: SpringSet, *, linear: bool) -> Kernels:
@@ -145,8 +148,9 @@ def _show(self: Fields, i: int, forced: float) -> None:
 
 def linear_output(self: Fields) -> None:
     _show_motion(self)
-    for i in range(len(self.x)):
-        _show(self, i, _forced(self, i))
+    if not (self._idle_acceleration and self._idle_absolute_acceleration):  # as costly as a step
+        for i in range(len(self.x)):
+            _show(self, i, _forced(self, i))
     if self.has_springs:
         for s in range(len(self.drift)):
             self.drift[s] = times(self.spans, self.spans_at, s, self.displacement)

@@ -32,6 +32,9 @@ from ..linear_form import Linear
 from . import continuous, stepped
 from .stepped_slopes import SteppedSlopes
 
+# The cached properties of a block that hold its equations, in one form or another.
+_FROM_EQUATIONS = ("equations", "model", "_solved", "_terms", "_packed_terms", "_constant_form")
+
 
 def spring_fields(springs: SpringSet) -> dict[str, Field]:
     """Declare what `spring_kernels` needs, except `drift` and `spring_force`."""
@@ -81,7 +84,7 @@ class SecondOrder(Block):
     def _with(self, **derived: object) -> Self:
         """Return a copy with these cached properties, in which the equations are found anew."""
         block = copy.copy(self)
-        for name in ("equations", "model", "_solved", "_terms"):
+        for name in _FROM_EQUATIONS:
             vars(block).pop(name, None)
         vars(block).update(derived)
         return block
@@ -134,10 +137,10 @@ class SecondOrder(Block):
 
     @property
     def _is_linear(self) -> bool:
-        springs, watched = self._solved.springs, np.isfinite(self.collapse_at).any()
-        return springs.elastic and not (
-            self.rate or springs.can_fail or self.energy_balance or watched
-        )
+        springs = self._solved.springs
+        if not springs.elastic or self.rate or springs.can_fail or self.energy_balance:
+            return False
+        return not any(map(math.isfinite, np.ravel(self.collapse_at).tolist()))
 
     @cached_property
     def _fields(self) -> dict[str, Field]:
@@ -230,9 +233,23 @@ class SecondOrder(Block):
         e = self._solved
         if not e.springs.elastic or self.energy_balance:
             return None
+        if self._is_linear:
+            return self._constant_form
         stiffness = e.springs.stiffness_left(setup.mode or 1.0)
+        return self._form(continuous.motion(e, stiffness), stiffness)
+
+    @cached_property
+    def _constant_form(self) -> Linear:
+        return self._form(self._terms, self._solved.springs.stiffness)
+
+    def _form(self, terms: dict[str, Matrix], stiffness: np.ndarray) -> Linear:
         influence = self.influence if self.grounded else np.zeros((self.dofs, 0))
-        return continuous.linear_form(e, stiffness, self.output_names(), influence)
+        outputs = self.output_names()
+        return continuous.linear_form(self._solved, terms, stiffness, outputs, influence)
+
+    @cached_property
+    def _packed_terms(self) -> Mapping[str, np.ndarray]:
+        return sparse.packed(**self._terms, share_of_ground=self._ground_share)
 
     def jacobian_at(self, point: OperatingPoint) -> Jacobian | None:
         if not self.rate or (self.energy_balance and point.time):  # at rest, energy has no slope
@@ -255,7 +272,7 @@ class SecondOrder(Block):
         if self.rate:
             return fields | stepped.prepare(e, self.integrator, self.step_length, setup.dt, *start)
         fields |= {} if self._is_linear else {"z": pushed_states(e.springs, e.across @ start[0])}
-        fields |= sparse.packed(**self._terms, share_of_ground=self._ground_share)
+        fields |= self._packed_terms
         return fields | switches(has_springs=e.springs.count, has_massless=len(e.massless.dofs))
 
 

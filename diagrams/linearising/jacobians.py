@@ -18,12 +18,17 @@ from ...solvers.kernels.interpreter import View
 from ...solvers.timeline import DUE, TICK
 from ...support.checks import Array
 from ...support.errors import ParameterError, ShakeloopWarning
+from ..lowering.binding import IDLE
 from ..lowering.groups import stated_form
 from ..lowering.nodes import Node
 from ..lowering.plan import Plan
 
 MOST_NUMBERS = 2000  # that one block remembers; each needs several calls of its kernels
 WATCHED_TICKS = 1024  # of a user's block that counts, to find its cycle
+MAY_DRIVE_A_RIG = (
+    "it has open() or close(), so it may drive a rig, and linearising would send it trial inputs. "
+    "Put a model of it in its place."
+)
 
 
 def jacobian(plan: Plan, node: Node, pade: int) -> Jacobian:
@@ -33,6 +38,8 @@ def jacobian(plan: Plan, node: Node, pade: int) -> Jacobian:
         raise node.error("a triggered block cannot be linearised. Open the loop around it.")
 
     def differences(*names: str, **fields: Any) -> Jacobian:
+        if node.touches_world:
+            raise node.error(MAY_DRIVE_A_RIG)
         return _Differences(plan, node, names, fields).jacobian()
 
     value = partial(plan.memory.view, node)
@@ -82,6 +89,7 @@ class _Differences:
         self.varied, self.results = [*states, *node.inputs], [*results, *node.outputs]
         self.before = {name: view(name) for name in (*node.fields, *results)}
         self.stand_ins = {k: v for k, v in fields.items() if k not in self.before}
+        self.stand_ins |= {k: False for c in self.calls for k in c.fields if k.startswith(IDLE)}
         self.before |= {k: np.full_like(view(k), v) for k, v in fields.items() if k in self.before}
         self.own = {name: values.copy() for name, values in self.before.items()}
         self.states = sum(self.own[name].size for name in states)

@@ -82,17 +82,19 @@ class Analysis:
         for node in self.nodes:
             if node.name in known:
                 node.tried_widths = known[node.name].tried_widths
+                node.was_traced = known[node.name].traced
         flow = widths.Flow(self.nodes)
         widths.infer_widths(self.netlist, flow)
         widths.infer_units(flow)
-        widths.repeat_scalars(self.netlist)
+        if widths.repeat_scalars(self.netlist):
+            flow = widths.Flow(self.nodes)
         timing.read_kernels(self.nodes)
-        timing.infer_timing(self.nodes)
+        timing.infer_timing(self.nodes, flow)
         self.order = order_outputs(self.nodes)
 
         self.schedules: dict[Schedule, str] = {}
         for node in self.nodes:
-            for schedule in (node.block.clock(), node.breakpoints):
+            for schedule in (node.clock, node.breakpoints):
                 if schedule:
                     self.schedules.setdefault(schedule, node.label)
         self.until, self.grid = self._extent(options)
@@ -123,7 +125,7 @@ class Analysis:
             )
         until, instant_rate = float(self.until), float(rate)
         for node in self.nodes:
-            dt = float(node.timing.period) if isinstance(node.timing, Clock) else 0.0
+            dt = node.timing.seconds if isinstance(node.timing, Clock) else 0.0
             mode = self.modes.get(node.name)
             node.setup = kind(node.width, node.widths, dt, until, instant_rate, mode)
             old = known.get(node.name)

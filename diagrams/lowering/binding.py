@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Container
-from types import FunctionType
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
 
 from ...blocks import roles
 from ...blocks.fields import Field, Output, State, Work
-from ...blocks.parameters import annotated, for_kernel, read_only
+from ...blocks.parameters import annotated, for_kernel
 from ...blocks.signals import Part, Signal
 from ...solvers.clocks import Clock
 from ...solvers.kernels import Call, Method
@@ -21,13 +20,23 @@ from ...solvers.noise import stream_key
 from ...solvers.timeline import HALT, INSTANT, REPEAT, TICK, T, Timeline
 from ...support.errors import UnknownPort
 from .memory import Memory
-from .nodes import Node
+from .netlist import Netlist
+from .nodes import Node, Wire
 
+# `self._idle_y` tells a kernel that nothing reads its output y, which it then need not work out.
+IDLE = "_idle_"
 _ABSENT = object()
+_TOO_EARLY = (
+    "self.{} is worked out before the run, so it can use only parameters. To use ports, states or "
+    "the time, make it a method."
+)
 
 
 class Binder:
-    def __init__(self, memory: Memory, timeline: Timeline, seed: int, compiled: bool) -> None:
+    def __init__(
+        self, netlist: Netlist, memory: Memory, timeline: Timeline, seed: int, compiled: bool
+    ) -> None:
+        self.netlist = netlist
         self.memory = memory
         self.timeline = timeline
         self.seed = seed
@@ -45,19 +54,19 @@ class Binder:
         }
 
     def call(self, node: Node, role: str) -> Call:
-        if (node, role) not in self._calls:
-            call = Call(node.kernels[role], self.fields(node, role), node.name)
-            call.compiled = node.block.compiled if self.compiled else False
-            if "open" in node.kernels and not call.compiled:
-                call.compiled = False
-            call.width = max(node.widths.values(), default=0)
+        if call := self._calls.get((node, role)):
+            return call
+        compiled = node.block.compiled if self.compiled else False
+        if "open" in node.kernels and not compiled:
+            compiled = False
+        call = Call(node.kernels[role], self.fields(node, role), node.name, compiled)
+        call.width = max(node.widths.values()) if node.widths else 0
+        if node.sampled and role in roles.SETS_OUTPUTS and node not in self.repeated:
             # A block of the library drives no rig, unless a user's part keeps it from compiling.
-            outside = node.is_users or (self.compiled and node.kind.compiled is not False)
-            outside |= "open" in node.kernels
-            call.once = role in roles.SETS_OUTPUTS and node.sampled and outside
-            call.once &= node not in self.repeated
-            self._calls[node, role], self.nodes[call] = call, node
-        return self._calls[node, role]
+            may_be_plain = self.compiled and node.kind.compiled is not False
+            call.once = may_be_plain or node.is_users or "open" in node.kernels
+        self._calls[node, role], self.nodes[call] = call, node
+        return call
 
     def calls_of(self, node: Node) -> dict[str, Call]:
         """Return the calls that have been made of a node's kernels, by role."""
@@ -66,9 +75,11 @@ class Binder:
         }
 
     def fields(self, node: Node, role: str) -> dict[str, Any]:
-        fields = {}
+        fields: dict[str, Any] = {}
         for name in sorted(node.uses[role]):
-            if (value := self._field(node, role, name)) is not _ABSENT:
+            if kind := node.fields.get(name):
+                fields[name] = self.memory.view(node, name, role in _writers(kind))
+            elif (value := self._field(node, role, name)) is not _ABSENT:
                 fields[name] = value
         if "open" in node.kernels and (role in roles.AS_PYTHON or not node.block.compiled):
             fields[KEPT] = self.kept.setdefault(node.name, {})
@@ -78,28 +89,28 @@ class Binder:
         block = node.block
         if name == OWNER:
             return node.kind
-        if kind := node.fields.get(name):
-            view = self.memory.view(node, name)
-            view.setflags(write=_writeable(kind, role))
-            return view
         if role in roles.SETS_RATES and name.removesuffix("_dot") in node.continuous_states:
             return self.memory.view(node, name)
         if name in node.prepared:
             return for_kernel(node.prepared[name])
         if name in vars(block) or hasattr(node.kind, name):
             value = _attribute(node, name)
-            if inspect.ismethod(value) and value.__self__ is block:
+            if type(value) is MethodType and value.__self__ is block:
                 assert isinstance(value.__func__, FunctionType)
                 return Method(value.__func__)
             if name in node.per_channel and value is not None:
                 (values := np.empty(node.width))[:] = value
-                return read_only(values)
+                values.setflags(write=False)
+                return values
             return for_kernel(value, annotated(node.kind).get(name))
         return self._from_engine(node, name)
 
     def _from_engine(self, node: Node, name: str) -> Any:
         if name == "dt":
             return node.setup.dt
+        if name.startswith(IDLE):  # a user's subclass may read any output in a method of its own
+            wire = Wire(node, name.removeprefix(IDLE))
+            return not node.is_users and wire not in self.netlist.in_use
         if name == "stream":
             return stream_key(self.seed, node.name)
         if name in ("tick", "tick_time"):
@@ -115,20 +126,19 @@ class Binder:
 
 def _attribute(node: Node, name: str) -> Any:
     """Return a parameter or a property, which is worked out once, before the run."""
-    advice = f"self.{name} is worked out before the run, so it can use only parameters."
-    advice += " To use ports, states or the time, make it a method."
     try:
         value = getattr(node.block, name)
     except (TypeError, UnknownPort) as error:
-        raise node.error(f"{advice} It raised {error!r}.") from error
-    if isinstance(value, Field | Signal) and not isinstance(value, Part):
-        raise node.error(advice)
+        raise node.error(f"{_TOO_EARLY.format(name)} It raised {error!r}.") from error
+    if isinstance(value, (Field, Signal)) and not isinstance(value, Part):
+        raise node.error(_TOO_EARLY.format(name))
     return value
 
 
-def _writeable(kind: Field, role: str) -> bool:
+def _writers(kind: Field) -> tuple[str, ...]:
+    """Return the roles of the kernels that may write a field."""
     if isinstance(kind, Output):
-        return role in roles.SETS_OUTPUTS
-    if isinstance(kind, Work):
-        return role in roles.SETS_WORK
-    return isinstance(kind, State) and role in roles.SETS_STATES
+        return roles.SETS_OUTPUTS
+    if isinstance(kind, State):
+        return roles.SETS_WORK if isinstance(kind, Work) else roles.SETS_STATES
+    return ()

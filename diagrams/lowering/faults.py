@@ -10,7 +10,7 @@ from ...solvers.kernels import Call
 from ...solvers.kernels.doubts import GENERATED
 from ...solvers.kernels.primitives import Fault
 from ...support.errors import ShakeloopError, SimulationError
-from .memory import EXACT, GUARDS, ODE, OTHER, Memory
+from .memory import EXACT, GUARDS, ODE, Memory
 from .nodes import Node
 from .ordering import Evaluation, Loop
 
@@ -45,7 +45,7 @@ def raised(node: Node | None, call: Call, cause: BaseException | None) -> Simula
 
 def non_finite(memory: Memory, order: list[Evaluation | Loop]) -> SimulationError | None:
     """Blame a state if one is not finite, and otherwise the first such signal to be computed."""
-    regions = [ODE, EXACT, *(r for r in memory.members if r not in range(OTHER + 1))]
+    regions = [ODE, EXACT, *memory.ticked(of_states=True)]
     suspects = [("state", *key) for region in regions for key in memory.members[region]]
     steps = (s for step in order for s in (step.evaluations if isinstance(step, Loop) else [step]))
     suspects += [("output", *wire) for step in steps for wire in step.wires() if wire.port]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,8 @@ import numpy as np
 
 from ...blocks.linear_form import Linear
 from .memory import Key, shape_of
-from .nodes import Node, Wire
+from .netlist import Netlist
+from .nodes import CONTINUOUS, Node, Wire
 from .ordering import Evaluation, Loop, upstream
 
 Row = dict[int, float]  # a sum of variables, by their numbers
@@ -27,7 +28,7 @@ class LinearGroup:
     rows: list[Row]
     members: list[Node]  # whose states these are
     forms: dict[Node, Form]  # the equations that went into A
-    place: dict[Wire, int]  # of each port in the order of the outputs
+    place: dict[Key, int]  # of each port in the order of the outputs
 
     def again(self, changed: Container[Node]) -> LinearGroup | None:
         """Return the group for some blocks' new parameters, if it has the same variables."""
@@ -50,6 +51,8 @@ def split(
 ) -> tuple[list[LinearGroup], list[Node], list[Node]]:
     """Return the linear groups, the other nodes with continuous states, and the nodes to blame."""
     dynamic = [node for node in nodes if node.continuous_states]
+    if not dynamic:
+        return [], [], []
     links = [(node, wire) for node in dynamic for wire in node.sources.values()]
     for node, port in upstream(wire for _, wire in links):
         links += [(node, wire) for wire in node.wires(node.feedthrough[port])]
@@ -61,7 +64,7 @@ def split(
             neighbours.setdefault(wire.node, []).append(node)
 
     steps = (s for step in order for s in (step.evaluations if isinstance(step, Loop) else [step]))
-    place = {wire: k for k, step in enumerate(steps) for wire in step.wires()}
+    place = {(node, port): k for k, (node, ports) in enumerate(steps) for port in ports}
     groups, others, blamed = [], [], []
     for component in _components(neighbours):
         members = sorted((n for n in component if n.continuous_states), key=lambda n: n.name)
@@ -72,6 +75,24 @@ def split(
             others += members
             blamed.append(reason.args[0])
     return groups, sorted(others, key=lambda node: node.name), blamed
+
+
+def unread(
+    groups: list[LinearGroup], netlist: Netlist, order: list[Evaluation | Loop]
+) -> set[Node]:
+    """Return the blocks whose outputs only go into these groups, which have them in their A."""
+    inside = {node for group in groups for node in group.forms if _only_passes_on(node)}
+    # A loop is still solved, since that reports one that has no single solution.
+    inside -= {each.node for step in order if isinstance(step, Loop) for each in step.evaluations}
+    if not inside:
+        return inside
+    read = netlist.read_by([node for node in netlist.nodes if node not in inside])
+    return inside - {wire.node for wire in upstream(read)}
+
+
+def _only_passes_on(node: Node) -> bool:
+    is_plain = node.kernels.keys() <= {"output", "derivative"} and not node.is_users
+    return is_plain and node.timing is CONTINUOUS and not _is_source(node)
 
 
 def _components(neighbours: dict[Node, list[Node]]) -> Iterator[list[Node]]:
@@ -93,12 +114,11 @@ def _is_source(node: Node) -> bool:
 class _Assembly:
     """Writes every signal of a group as a sum of its states, held inputs and generators."""
 
-    def __init__(
-        self, members: list[Node], place: dict[Wire, int], known: dict[Node, Form]
-    ) -> None:
+    def __init__(self, members: list[Node], place: dict[Key, int], known: dict[Node, Form]) -> None:
         self.members, self.place, self.known = members, place, known
         self.variables: dict[Key, range] = {}
         self.size = 0
+        self._own: dict[Node, list[int]] = {}  # each node's states
         self.signals: dict[Wire, list[Row]] = {}
         self.guesses: dict[Wire, list[int]] = {}  # negative numbers, for what a loop needs early
         self.forms: dict[Node, Form] = {}
@@ -112,11 +132,14 @@ class _Assembly:
             self._form(node)
 
     def group(self) -> LinearGroup:
-        for node, port in self.wires:
-            before = list(node.outputs)[: list(node.outputs).index(port)]
-            first = len(self._states(node)) + sum(node.widths[name] for name in before)
-            wanted = range(first, first + node.widths[port])
-            self.signals[Wire(node, port)] = self._rows(node, wanted, node.feedthrough[port])
+        for wire in self.wires:
+            node, first = wire.node, len(self._states(wire.node))
+            for port in node.outputs:
+                if port == wire.port:
+                    break
+                first += node.widths[port]
+            wanted = range(first, first + wire.width)
+            self.signals[wire] = self._rows(node, wanted, node.feedthrough[wire.port])
         rates: dict[int, Row] = {}
         sources = (wire.node for wire in self.wires if _is_source(wire.node))
         for node in dict.fromkeys([*self.members, *sources]):
@@ -127,7 +150,8 @@ class _Assembly:
         solved = self._solve_loops()
         rows = [rates.get(k, {}) for k in range(self.size)]
         if solved:
-            rows = [_combine((solved.get(k, {k: 1.0}), c) for k, c in row.items()) for row in rows]
+            terms = {k: {k: 1.0} for k in range(self.size)} | solved
+            rows = [_combine(terms, row.items()) for row in rows]
         variables = list(self.variables)
         return LinearGroup(variables, self.state_count, rows, self.members, self.forms, self.place)
 
@@ -144,9 +168,12 @@ class _Assembly:
         return self.variables[node, name]
 
     def _states(self, node: Node) -> list[int]:
-        generated = _is_source(node) and "generator" in node.fields
-        names = ["generator"] if generated else node.continuous_states
-        return [k for name in names for k in self._variable(node, name)]
+        if node not in self._own:
+            generated = "generator" in node.fields and _is_source(node)
+            self._own[node] = []
+            for name in ["generator"] if generated else node.continuous_states:
+                self._own[node] += self._variable(node, name)
+        return self._own[node]
 
     def _input(self, node: Node, name: str) -> list[Row]:
         wire = node.sources.get(name)
@@ -164,7 +191,7 @@ class _Assembly:
         for name in node.inputs:
             terms += self._input(node, name) if name in inputs else [{}] * node.widths[name]
         form = self.forms[node]
-        rows = [_combine((terms[k], c) for k, c in form.get(row, ())) for row in wanted]
+        rows = [_combine(terms, form.get(row, ())) for row in wanted]
         self.allowance -= sum(map(len, rows))
         if self.allowance < 0:
             raise _Unsuited(node)
@@ -186,7 +213,7 @@ class _Assembly:
             raise _Unsuited(next(iter(self.guesses)).node) from None
         known = [{k: c for k, c in row.items() if k >= 0} for row in values]
         return {
-            -1 - i: _combine((row, c) for row, c in zip(known, weights.tolist(), strict=True) if c)
+            -1 - i: _combine(known, [(k, c) for k, c in enumerate(weights.tolist()) if c])
             for i, weights in enumerate(inverse)
         }
 
@@ -196,7 +223,7 @@ def _form_of(node: Node) -> Form:
     if linear is None:
         raise _Unsuited(node)
     form: Form = {}
-    for row, column, value in zip(*(part.tolist() for part in linear), strict=True):
+    for row, column, value in zip(*[part.tolist() for part in linear], strict=True):
         form.setdefault(row, []).append((column, value))
     return form
 
@@ -206,9 +233,10 @@ def stated_form(node: Node) -> Linear | None:
     return node.block.linear(node.setup) if node.vouches("linear", "output", "derivative") else None
 
 
-def _combine(terms: Any) -> Row:
+def _combine(terms: list[Row] | dict[int, Row], factors: Iterable[tuple[int, float]]) -> Row:
+    """Return the sum of some terms, each given by its number and a factor."""
     total: Row = {}
-    for row, factor in terms:
-        for k, coefficient in row.items():
+    for term, factor in factors:
+        for k, coefficient in terms[term].items():
             total[k] = total.get(k, 0.0) + factor * coefficient
     return total

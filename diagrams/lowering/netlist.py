@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from ...blocks.base import Block, Composite
@@ -68,6 +69,18 @@ class Netlist:
             node.only_logged = True
         self.nodes.sort(key=lambda node: node.name)
 
+    @cached_property
+    def in_use(self) -> set[Wire]:
+        """The outputs that a block, a log or an event reads."""
+        return self.read_by(self.nodes)
+
+    def read_by(self, nodes: list[Node]) -> set[Wire]:
+        """Return the outputs that one of these blocks, a log or an event reads."""
+        wires = {wire for node in nodes for wire in node.sources.values()}
+        wires.update(node.gate.wire for node in nodes if node.gate)
+        new_values = (value for event in self.events.values() for _, value in event.changes)
+        return wires.union(self.logs.values(), (v for v in new_values if isinstance(v, Wire)))
+
     def wire_of(self, signal: Signal) -> Wire | None:
         """Return the input or output that carries a signal, in the diagram or a subsystem."""
         for scope in self._scopes:
@@ -114,16 +127,16 @@ class Netlist:
         part = placement.part
         block = self._changed[name] if name in self._changed else self._variables.block(name, part)
         member: Node | _Scope
-        if isinstance(block, Composite | Wiring):
+        if isinstance(block, (Composite, Wiring)):
             inner = _expanded(block) if isinstance(block, Composite) else block
             member = self._place(inner, f"{name}.", parents)
-            wires = {port: Wire(node, "u") for port, node in member.inports.items()}
-            wires |= {port: Wire(node, "y") for port, node in member.outports.items()}
+            scope.ports |= {(part, k): Wire(node, "u") for k, node in member.inports.items()}
+            scope.ports |= {(part, k): Wire(node, "y") for k, node in member.outports.items()}
         else:
             assert isinstance(block, Block)
             member = self.new_node(name, block, placement.line)
-            wires = {port: Wire(member, port) for port in (*member.inputs, *member.outputs)}
-        scope.ports.update({(part, port): wire for port, wire in wires.items()})
+            for port in member.declared.ports:
+                scope.ports[part, port] = Wire(member, port)
         scope.members.append((name, placement, member))
 
     def _connect(self, scope: _Scope) -> None:
@@ -132,7 +145,7 @@ class Netlist:
             if (part, port) not in scope.ports:
                 raise _never_added(Port(part, port), source.line)
         for name, placement, member in scope.members:
-            for port in placement.part.input_names():
+            for port in _inputs_as_placed(placement, member):
                 self._feed(scope, name, placement, port)
             if isinstance(member, Node):
                 self._integrate(member)
@@ -171,6 +184,8 @@ class Netlist:
 
     def _gate(self, scope: _Scope, name: str, placement: Placement) -> Gate | None:
         gate = scope.gate
+        if placement.enable is None and placement.trigger is None:
+            return gate
         for role, signal in (("enable", placement.enable), ("trigger", placement.trigger)):
             if signal is None:
                 continue
@@ -215,21 +230,15 @@ class Netlist:
 
     def _wire(self, scope: _Scope, source: Source, stem: str) -> Wire:
         """Return the port that carries a signal, making a node of each new operation in it."""
-
-        def known(signal: Signal) -> Wire | None:
-            if not isinstance(signal, Port):
-                return scope.expressions.get(signal)
-            if (signal.part, signal.name) not in scope.ports:
-                raise _never_added(signal, source.line)
-            return scope.ports[signal.part, signal.name]
-
+        if wire := _known(scope, source.signal, source):
+            return wire
         pending, made = [source.signal], 0  # a long sum is too deep for recursion
         while pending:
             signal = pending.pop()
-            if known(signal):
+            if _known(scope, signal, source):
                 continue
             assert isinstance(signal, Expression)
-            operands = [known(operand) for operand in signal.operands]
+            operands = [_known(scope, operand, source) for operand in signal.operands]
             if not all(operands):
                 pending += [signal, *signal.operands]
                 continue
@@ -244,9 +253,21 @@ class Netlist:
             node.sources = {k: wire for k, wire in zip(node.inputs, operands, strict=True) if wire}
             node.gate = scope.gate
             scope.expressions[signal] = Wire(node, "y")
-        wire = known(source.signal)
-        assert wire is not None
+        return scope.expressions[source.signal]
+
+
+def _inputs_as_placed(placement: Placement, member: Node | _Scope) -> Iterable[str]:
+    if isinstance(member, Node) and member.block is placement.part:
+        return member.inputs
+    return placement.part.input_names()
+
+
+def _known(scope: _Scope, signal: Signal, source: Source) -> Wire | None:
+    if not isinstance(signal, Port):
+        return scope.expressions.get(signal)
+    if wire := scope.ports.get((signal.part, signal.name)):
         return wire
+    raise _never_added(signal, source.line)
 
 
 def _expanded(block: Composite) -> Wiring:

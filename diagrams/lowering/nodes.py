@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...blocks.base import Block, Kernels, Setup
-from ...blocks.fields import Input, Output, State, Work
+from ...blocks.fields import Alarm, Field, Input, Output, State, Trace, Work
 from ...solvers.clocks import Clock, Schedule
 from ...solvers.kernels.reach import is_ours
 from ...support.errors import DiagramError
@@ -19,6 +20,11 @@ class Timing(enum.Enum):
     CONSTANT = enum.auto()
     HELD = enum.auto()  # at any instant, but not between instants
     CONTINUOUS = enum.auto()
+
+    __hash__ = object.__hash__  # an enum's own is written in Python, and is slow
+
+
+CONSTANT, HELD, CONTINUOUS = Timing
 
 
 class Wire(NamedTuple):
@@ -33,7 +39,7 @@ class Wire(NamedTuple):
 
     @property
     def continuous(self) -> bool:
-        return self.node.timing is Timing.CONTINUOUS
+        return self.node.timing is CONTINUOUS
 
     def __str__(self) -> str:
         return f"{self.node.name}.{self.port}" if self.node.named else self.node.label
@@ -44,6 +50,31 @@ class Gate(NamedTuple):
 
     wire: Wire
     edge: Node | None
+
+
+class Habits(NamedTuple):
+    """What a block's kernels show of when it must run."""
+
+    reads_time: bool
+    counts_ticks: bool
+    takes_steps: bool  # it needs a clock, to update its states or for its `dt`
+    remembers: bool
+
+
+class Declared:
+    """A block's fields by their kinds. Most blocks of a class share one of these."""
+
+    def __init__(self, *fields: tuple[str, Field]) -> None:
+        self.inputs = {name: kind for name, kind in fields if isinstance(kind, Input)}
+        self.outputs = {name: kind for name, kind in fields if isinstance(kind, Output)}
+        self.ports = (*self.inputs, *self.outputs)
+        # These are the states that must stay finite.
+        self.states = [k for k, f in fields if isinstance(f, State) and not isinstance(f, Work)]
+        self.traces = {name: kind for name, kind in fields if isinstance(kind, Trace)}
+        self.has_alarm = any(isinstance(kind, Alarm) for _, kind in fields)
+
+
+_declared = lru_cache(maxsize=512)(Declared)
 
 
 class Node:
@@ -62,13 +93,16 @@ class Node:
         self.width = 1
         self.widths: dict[str, int] = {}
         self.tried_widths: dict[tuple[int, ...], Mapping[str, int]] = {}  # by the inputs' widths
+        self.was_traced: Collection[str] = ()  # before a change during the run
         self.units: dict[str, str] = {}
         self.kernels: Kernels = {}
         self.uses: dict[str, frozenset[str]] = {}  # the attributes that each kernel names
+        self.habits: Habits
         self.feedthrough: dict[str, tuple[str, ...]] = {}
         self.continuous_states: list[str] = []
-        self.timing: Timing | Clock = Timing.CONSTANT
+        self.timing: Timing | Clock = CONSTANT
         self.sampled = False  # it has discrete state or a rate, so it runs only at ticks
+        self.clock: Clock | None = None  # its own, and not one that it inherits
         self.breakpoints: Schedule | None = None
         self.setup: Setup
         self.prepared: dict[str, Any] = {}
@@ -77,16 +111,24 @@ class Node:
         self.block = block
         self.kind: Any = type(block)
         self.fields = block.declarations()
-        self.inputs = {k: kind for k, kind in self.fields.items() if isinstance(kind, Input)}
-        self.outputs = {k: kind for k, kind in self.fields.items() if isinstance(kind, Output)}
-        held = (k for k, kind in self.fields.items() if isinstance(kind, State))
-        self.states = [k for k in held if not isinstance(self.fields[k], Work)]  # must stay finite
+        self.declared = declared = _declared(*self.fields.items())
+        self.inputs, self.outputs, self.states = declared.inputs, declared.outputs, declared.states
         self.per_channel = block.per_channel
 
     @property
     def is_users(self) -> bool:
         """Whether it may run a user's code, and so read or act on the world outside the run."""
         return not is_ours(self.kind) or self.block.calls_users_code
+
+    @property
+    def touches_world(self) -> bool:
+        return self.plays(("open", "close"))
+
+    @property
+    def traced(self) -> list[str]:
+        """The traces that the solver fits. A block recalls curves even after its input holds."""
+        traces = self.declared.traces.items()
+        return [k for k, kind in traces if k in self.was_traced or self.sources[kind.of].continuous]
 
     @property
     def triggered(self) -> bool:
@@ -114,9 +156,10 @@ class Node:
 
     def wires(self, inputs: Any) -> list[Wire]:
         """Return the sources of those of the named inputs that are connected."""
-        return [
-            self.sources[name] for name in self.inputs if name in inputs and name in self.sources
-        ]
+        if not inputs:
+            return []
+        sources = self.sources
+        return [sources[name] for name in self.inputs if name in inputs and name in sources]
 
     def error(self, message: str, port: str = "") -> DiagramError:
         line = self.wire_lines.get(port, self.line)

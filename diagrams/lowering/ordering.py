@@ -21,8 +21,11 @@ class Evaluation(NamedTuple):
         return [Wire(self.node, port) for port in self.ports]
 
     def inputs(self) -> list[str]:
-        needed = {name for port in self.ports for name in self.node.feedthrough[port]}
-        return [name for name in self.node.sources if name in needed]
+        node, ports = self
+        needed: set[str] = set()
+        for port in ports:
+            needed.update(node.feedthrough[port])
+        return list(filter(needed.__contains__, node.sources))
 
 
 class Loop(NamedTuple):
@@ -39,14 +42,13 @@ class Loop(NamedTuple):
 
 def order_outputs(nodes: list[Node]) -> list[Evaluation | Loop]:
     """Call each block once where that is possible, and port by port where it is not."""
+    wholes = [Evaluation(node, tuple(node.feedthrough)) for node in nodes]
     order: list[Evaluation | Loop] = []
-    for tangle, cyclic in _components(
-        [Evaluation(node, tuple(node.feedthrough)) for node in nodes]
-    ):
-        if not cyclic:
+    for tangle, cyclic in _components(wholes):
+        if cyclic:
+            order += _untangled([part for whole in tangle for part in _by_port(whole)])
+        else:
             order += tangle
-            continue
-        order += _untangled([part for whole in tangle for part in _by_port(whole)])
     return order
 
 
@@ -91,7 +93,9 @@ def _edges(evaluations: list[Evaluation]) -> list[tuple[int, int]]:
         needed = node.wires(evaluation.inputs())
         if node.gate and output_is_gated(node):
             needed.append(node.gate.wire)
-        edges += [(makers[wire], k) for wire in needed if wire in makers]
+        for wire in needed:
+            if wire in makers:
+                edges.append((makers[wire], k))
     return edges
 
 

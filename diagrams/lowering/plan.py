@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...blocks.fields import History, Output, Trace, Work
+from ...blocks.fields import Output, Work
 from ...blocks.roles import FOLLOWS_OUTPUTS
 from ...solvers import algebraic, event_loop, runge_kutta, stiff, tracing
 from ...solvers.clocks import Clock
@@ -19,13 +19,13 @@ from ...solvers.exact import exact_step
 from ...solvers.fusion import Fusion
 from ...solvers.kernels import Call, Entry, Linked, Program
 from ...solvers.timeline import DUE, STALE, STARTING, Timeline
-from ...support.errors import DiagramError, ParameterError
-from . import faults, groups
+from ...support.errors import DiagramError, ParameterError, SimulationError
+from . import faults, groups, resuming
 from .analysis import Analysis, Options
 from .binding import Binder
 from .logs import Logs
-from .memory import ALARMS, EXACT, GUARDS, ODE, RATES, SIGNALS, Memory
-from .nodes import Node, Timing, Wire
+from .memory import ALARMS, EXACT, GUARDS, ODE, RATES, SIGNALS, Memory, Ticked
+from .nodes import CONSTANT, Node, Wire
 from .ordering import Evaluation, Loop, downstream, repeated, upstream
 from .timing import output_is_gated
 
@@ -35,6 +35,10 @@ _ODE_SOLVERS: dict[str, Callable[[runge_kutta.Ode], runge_kutta.Solver]] = {
     **{name: partial(runge_kutta.fixed_steps, name) for name in runge_kutta.FIXED_STEPS},
     "stiff": stiff.sdirk,
 }
+
+
+def _once(program: Iterable[Entry]) -> Linked:
+    return Linked(Call(event_loop.run_once, {"program": Program(program)}))
 
 
 class Plan:
@@ -58,10 +62,12 @@ class Plan:
         self.named = {node.name: node for node in self.nodes}
         self.step = float(analysis.grid.period)
         clocks = (each for each in analysis.schedules if isinstance(each, Clock))
-        self.fastest_rate = max(len(clock.offsets) / float(clock.period) for clock in clocks)
+        self.fastest_rate = max(len(clock.offsets) / clock.seconds for clock in clocks)
         self.linear_groups, self.integrated = self._choose_solvers()
         self.memory = Memory(self.nodes, analysis.order, self.integrated)
-        self.binder = Binder(self.memory, timeline, options.seed, options.compiled)
+        self.binder = Binder(
+            analysis.netlist, self.memory, timeline, options.seed, options.compiled
+        )
         if earlier:
             self.binder.kept = earlier.binder.kept
         self.binder.repeated = repeated(analysis.order)
@@ -73,14 +79,18 @@ class Plan:
         self.traced = [  # each channel of a continuous input whose course a block keeps
             (node, name, cell)
             for node in self.nodes
-            for name, kind in node.fields.items()
-            if isinstance(kind, Trace) and node.sources[kind.of].continuous and not node.triggered
-            for cell in self.memory.indices(node, kind.of)
+            if node.declared.traces and not node.triggered
+            for name in node.traced
+            for cell in self.memory.indices(node, node.declared.traces[name].of)
         ]
         self.tracer = self._tracer() if self.traced else None
 
-        outputs = self._outputs(None)
+        unread = groups.unread(self.linear_groups, analysis.netlist, analysis.order)
+        outputs = self._outputs(
+            None, [k for k in analysis.order if isinstance(k, Loop) or k.node not in unread]
+        )
         outputs.append(Entry(self._check(self.memory.region(ODE, SIGNALS))))
+        outputs += [self._check_at_ticks(k, STALE) for k in self.memory.ticked(of_states=False)]
         outputs += logs.entries(analysis.netlist.logs, self.memory)
         fields = {
             "outputs": outputs,
@@ -113,24 +123,32 @@ class Plan:
         return downstream(self.rigs, self.analysis.order)
 
     def _resume(self, earlier: Plan) -> None:
-        old, new = earlier.memory.layout(), self.memory.layout()
-        for name in old.keys() & new.keys():
-            source, target = earlier.memory.view(*old[name]), self.memory.view(*new[name])
-            if isinstance(new[name][0].fields[name[1]], History) and len(target) > len(source):
-                # Repeated, a ring has each entry where the longer ring will look for it.
-                source = np.resize(source, (len(target), *source.shape[1:]))
-            if source.shape != target.shape:
-                raise new[name][0].error(
-                    f"the new parameters change the size of {name[1]!r}, which a run cannot follow."
-                )
-            target[...] = source
+        if self.timeline.time:
+            resuming.check_motion_lasts(earlier.nodes, earlier.memory, self.named)
+        resuming.carry_over(earlier.memory, self.memory)
         if self.crossings and earlier.crossings:
             self.crossings.resume(earlier.crossings)
 
     def equations(self) -> Linked:
         """Return what sets all outputs and rates from the states, for another program's solver."""
-        program = self._outputs(None) + [self._entry(n, "derivative") for n in self.integrated]
-        return Linked(Call(event_loop.run_once, {"program": Program(program)}))
+        return _once(self._outputs(None) + [self._entry(n, "derivative") for n in self.integrated])
+
+    def catch_up(self, holding: Container[str]) -> None:
+        """Work out the present outputs of the continuous blocks that from now on hold them."""
+        wires = upstream(
+            Wire(n, port) for n in self.nodes if n.name in holding for port in n.outputs
+        )
+        may_be_unopened = not self.timeline.time and any(k.node.touches_world for k in wires)
+        if wires and not may_be_unopened:
+            evaluate = _once(self._outputs(wires))
+            if not evaluate():
+                raise self.explain(*evaluate.failure())
+
+    def explain(self, call: Call, cause: BaseException | None) -> SimulationError:
+        """Put the failure of a call into words."""
+        if call.explain:
+            return call.explain()
+        return faults.raised(self.binder.nodes.get(call), call, cause)
 
     def _choose_solvers(self) -> tuple[list[groups.LinearGroup], list[Node]]:
         if self.options.solver not in ("auto", "exact"):
@@ -152,22 +170,29 @@ class Plan:
         return Crossings(self.memory.region(GUARDS), owners, self.timeline, self.step)
 
     def _entry(self, node: Node, role: str, due: np.ndarray | None = None) -> Entry:
-        gated = node.gate and (role != "output" or output_is_gated(node))
-        gate = self.memory.view(*node.gate.wire) if node.gate and gated else None
+        gate = None
+        if node.gate and (role != "output" or output_is_gated(node)):
+            gate = self.memory.view(*node.gate.wire)
         return Entry(self.binder.call(node, role), due, gate)
 
     def _due(self, node: Node, column: int) -> np.ndarray | None:
         if isinstance(node.timing, Clock):
             return self.timeline.cell(node.timing, column)
-        return self.timeline.status[STARTING, ...] if node.timing is Timing.CONSTANT else None
+        return self.timeline.status[STARTING, ...] if node.timing is CONSTANT else None
 
     def _check(self, cells: np.ndarray) -> Call:
         explain: Any = partial(faults.non_finite, self.memory, self.analysis.order)
         return Call(event_loop.check_finite, {"bits": cells.view(np.int64)}, explain=explain)
 
+    def _check_at_ticks(self, region: Ticked, column: int) -> Entry:
+        due = self.timeline.cell(region.clock, column) if region.clock else None
+        return Entry(self._check(self.memory.region(region)), due)
+
     def _outputs(self, wanted: Container[Wire] | None, steps: Any = None) -> Program:
         """Return the outputs of an instant, or only the `wanted` ones, between instants."""
         program = Program()
+        if wanted is not None and not wanted:
+            return program
         for step in self.analysis.order if steps is None else steps:
             if isinstance(step, Loop):
                 if self._wants(wanted, step.evaluations):
@@ -178,12 +203,15 @@ class Plan:
             if (
                 role in node.kernels
                 and node not in self.memory.aliases
-                and self._wants(wanted, [step])
+                and (wanted is None or self._wants(wanted, [step]))
             ):
                 # A block that only inherits its clock also shows its inputs' initial values.
-                program.append(
-                    self._entry(node, role, self._due(node, DUE if node.sampled else STALE))
-                )
+                entry = self._entry(node, role, self._due(node, DUE if node.sampled else STALE))
+                if entry.call.once and (node.is_users or node.touches_world):
+                    # It may drive a rig, so the check after all outputs would come too late.
+                    given = (self.memory.view(node, name) for name in step.inputs())
+                    program += [entry._replace(call=self._check(cells)) for cells in given]
+                program.append(entry)
         return program
 
     @staticmethod
@@ -233,10 +261,8 @@ class Plan:
             fixed = self.options.solver in runge_kutta.FIXED_STEPS
             fixed &= any(node.block.counts_steps is True for node in self.nodes)
             program.append(Entry(self.crossings.act(actions, acting, fixed)))
-        for region in self.memory.spans:
-            if isinstance(region, tuple):  # the discrete states on one clock, or on none
-                due = region[0] and self.timeline.cell(region[0], DUE)
-                program.append(Entry(self._check(self.memory.region(region)), due))
+        for region in self.memory.ticked(of_states=True):
+            program.append(self._check_at_ticks(region, DUE))
         return program
 
     def exact_step(self, group: groups.LinearGroup) -> Program:
@@ -254,7 +280,7 @@ class Plan:
 
     def _tracer(self) -> Call:
         keys = dict.fromkeys((node, name) for node, name, _ in self.traced)
-        wires = upstream(node.sources[node.fields[name].of] for node, name in keys)  # type: ignore[attr-defined]
+        wires = upstream(node.sources[node.declared.traces[name].of] for node, name in keys)
         needed = {wire.node for wire in wires}
         interior = Program()
         if self.solver and needed & {*self.integrated}:

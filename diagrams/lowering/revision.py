@@ -41,8 +41,9 @@ def revise(plan: Plan, blocks: Mapping[str, Block], modes: Mapping[str, Any], ke
                         return False
                     fields[old.call] = dict(fresh.call.fields)
         if keep:
-            for each in fields.items():
-                plan.loop.rebind(*each)
+            for call, given in fields.items():
+                plan.loop.rebind(call, given)
+                plan.fusion.review(call)
             plan.linear_groups = groups
             before.clear()
         return True
@@ -73,5 +74,5 @@ def _outline(node: Node) -> tuple[Any, ...]:
     """Return all that the layout of a plan takes from a block."""
     block = node.block
     fields = {k: (type(kind), getattr(kind, "default", None)) for k, kind in node.fields.items()}
-    when = (block.clock(), node.breakpoints, block.holds(True), block.holds(False))
+    when = (node.clock, node.breakpoints, block.holds(True), block.holds(False))
     return fields, when, node.kernels, node.uses, node.feedthrough, node.widths, block.compiled

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from heapq import heappop, heappush
 from typing import Any
 
@@ -68,22 +68,24 @@ def infer_widths(netlist: Netlist, flow: Flow) -> None:
     visits = dict.fromkeys(netlist.nodes, 0)
 
     def visit(node: Node) -> bool:
-        before = dict(node.widths)
+        before = node.widths.copy()
         faults.pop(node, None)
         try:
             size(node)
         except ParameterError as error:  # perhaps only because a loop has yet to widen an input
             faults[node] = node.error(str(error))
-        visits[node] += node.widths != before
-        if visits[node] > MOST_VISITS or max(node.widths.values(), default=0) > MOST_WIDTH:
+        if node.widths == before:
+            return False
+        visits[node] += 1
+        if visits[node] > MOST_VISITS or max(node.widths.values()) > MOST_WIDTH:
             raise node.error(
                 f"its width passes {MOST_WIDTH:,} or keeps growing. Look for a loop that joins a "
                 "signal to itself, or a width that is mistyped."
             )
-        return any(node.widths[port] != before.get(port) for port in node.outputs)
+        return any(node.widths[port] != before[port] for port in node.outputs)
 
     for node in netlist.nodes:
-        node.widths = dict.fromkeys((*node.inputs, *node.outputs), 1)
+        node.widths = dict.fromkeys(node.declared.ports, 1)
     flow.settle(visit)
     for node in flow.order:
         if node in faults:
@@ -101,26 +103,37 @@ def extent(node: Node, spec: Any) -> int:
 
 
 def size(node: Node) -> None:
-    given = {port: wire.width for port, wire in node.sources.items()}
-    shared = [given.get(port, 1) for port, kind in node.inputs.items() if kind.width is None]
-    shared += [_count(node, name) for name in node.per_channel]
-    node.width = max(shared, default=1)
+    """Work out a node's own width and those of its ports, from what its sources have now."""
+    node.width, inputs = 1, {}
     for port, kind in node.inputs.items():
-        node.widths[port] = given.get(port, 1) if kind.width == ANY else extent(node, kind.width)
-    inputs = {port: node.widths[port] for port in node.inputs}
-    if max(inputs.values(), default=0) > MOST_WIDTH:
+        inputs[port] = given = node.sources[port].width if port in node.sources else 1
+        if kind.width is None and given > node.width:
+            node.width = given
+    for name in node.per_channel:
+        node.width = max(node.width, _count(node, name))
+    for port, kind in node.inputs.items():
+        if kind.width != ANY:
+            inputs[port] = extent(node, kind.width)
+        node.widths[port] = inputs[port]
+    if inputs and max(inputs.values()) > MOST_WIDTH:
         return
-    known = node.tried_widths if node.block.calls_users_code else {}
-    if (key := tuple(inputs.values())) not in known:
-        known[key] = node.block.output_widths(inputs)
-    special = known[key]
+    special = (
+        _tried(node, inputs) if node.block.calls_users_code else node.block.output_widths(inputs)
+    )
     for port, output in node.outputs.items():
         node.widths[port] = special.get(port) or extent(node, output.width)
 
 
+def _tried(node: Node, inputs: dict[str, int]) -> Mapping[str, int]:
+    """Call a user's function only once for each set of widths."""
+    if (key := tuple(inputs.values())) not in node.tried_widths:
+        node.tried_widths[key] = node.block.output_widths(inputs)
+    return node.tried_widths[key]
+
+
 def _count(node: Node, parameter: str) -> int:
     value = getattr(node.block, parameter)
-    return 1 if isinstance(value, float | int) else int(np.size(value))
+    return 1 if isinstance(value, (float, int)) else int(np.size(value))
 
 
 def check(node: Node) -> None:
@@ -146,11 +159,13 @@ def infer_units(flow: Flow) -> None:
     visits = dict.fromkeys(flow.order, 0)
 
     def visit(node: Node) -> bool:
-        given = {port: wire.node.units.get(wire.port, "") for port, wire in node.sources.items()}
-        known = set(given.values()) - {""}
+        given = dict.fromkeys(node.inputs, "")
+        for port, (source, name) in node.sources.items():
+            given[port] = source.units.get(name, "")
+        known = set(filter(None, given.values()))
         common = known.pop() if len(known) == 1 else ""
         units = {k: common if kind.unit == SAME else kind.unit for k, kind in node.outputs.items()}
-        units |= node.block.output_units(dict.fromkeys(node.inputs, "") | given)
+        units.update(node.block.output_units(given))
         visits[node] += (changed := units != node.units)
         if visits[node] > 4:  # a loop whose units disagree
             return False
@@ -160,8 +175,9 @@ def infer_units(flow: Flow) -> None:
     flow.settle(visit)
 
 
-def repeat_scalars(netlist: Netlist) -> None:
-    """Widen each scalar that feeds a wider input, so that kernels never have to."""
+def repeat_scalars(netlist: Netlist) -> bool:
+    """Widen each scalar that feeds a wider input, for the kernels' sake. Tell if there was any."""
+    count = len(netlist.nodes)
     for node in list(netlist.nodes):
         for port, wire in node.sources.items():
             if wire.width != (wanted := node.widths[port]):
@@ -172,3 +188,4 @@ def repeat_scalars(netlist: Netlist) -> None:
                 wide.only_logged = node.only_logged
                 node.sources[port] = Wire(wide, "y")
     netlist.nodes.sort(key=lambda node: node.name)
+    return len(netlist.nodes) > count

@@ -13,16 +13,24 @@ import numpy as np
 from ...records import Record
 from ..lowering.nodes import Node
 
-_PLAIN = (float, int, str, np.ndarray, np.bool_, Number)
+_USUAL = frozenset({type(None), bool, int, float, str, np.ndarray})  # found without a search
+_PLAIN = (str, np.ndarray, np.bool_, Number)
 
 
 def describe(nodes: Iterable[Node]) -> dict[str, dict[str, Any]]:
     """Return each block's type and parameters, by its name."""
-    return {node.name: _plain(node.block) for node in nodes if node.named}
+    return {node.name: _parameters(node.block) for node in nodes if node.named}
+
+
+def _parameters(holder: Any) -> dict[str, Any]:
+    described = {"type": type(holder).__name__}
+    for name in _public_fields(holder.__class__):
+        described[name] = _plain(getattr(holder, name))
+    return described
 
 
 def _plain(value: Any) -> Any:
-    if value is None or isinstance(value, _PLAIN):
+    if type(value) in _USUAL or isinstance(value, _PLAIN):
         return value
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
@@ -30,8 +38,7 @@ def _plain(value: Any) -> Any:
         shape = {"npts": len(value.values), "dt": value.dt, "peak": value.peak}
         return {"type": "Record", "name": value.name, "source": value.source} | shape
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        names = _public_fields(type(value))
-        return {"type": type(value).__name__} | {k: _plain(getattr(value, k)) for k in names}
+        return _parameters(value)
     return getattr(value, "__qualname__", type(value).__name__)
 
 

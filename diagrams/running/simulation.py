@@ -30,7 +30,7 @@ from ...support.errors import (
     UnknownName,
 )
 from ...support.progress import progress_bar
-from ..lowering import faults, slips
+from ..lowering import slips
 from ..lowering.analysis import Analysis, Options
 from ..lowering.logs import Logs
 from ..lowering.nodes import Wire
@@ -129,6 +129,7 @@ class Simulation:
         self._stalls = Stalls(self._timeline)
         self._world = World(self._steering)
         self._closed = False
+        self._live = False  # whether it keeps time with a rig or the wall clock
 
         self._events: dict[str, list[float]] = {name: [] for name in analysis.netlist.events}
         self._stopped: str | None = None
@@ -262,6 +263,7 @@ class Simulation:
                 plot.refresh(self.time, last=self.finished)
 
         try:
+            self._go_live(self._timeline.end)
             pacing = pace(self, float(self._timeline.until), interval, speed, frame, self._progress)
         except KeyboardInterrupt:
             self._close_world(_CLOSED)
@@ -384,10 +386,10 @@ class Simulation:
 
     def _close(self, refusal: str | None) -> None:
         """Close the blocks. `refusal` is the answer to any later call of `advance`."""
-        self._closed = True
-        if refusal and self._failure is None:
+        self._closed, failure = True, self._failure
+        if refusal and failure is None:
             self._failure = SimulationError(refusal)
-        if error := self._world.close():
+        if error := self._world.close(failure):
             error.time, error.result = self.time, self._result(reports=False)
             raise error
 
@@ -433,6 +435,8 @@ class Simulation:
                 "value. Give it a default, pass inputs={...}, or feed it first."
             )
         try:
+            if self._world.is_touched or self._plan.rigs:
+                self._go_live(pause)
             self._open_world()
             self._go(pause, phase, glance)
         except BaseException:
@@ -440,6 +444,16 @@ class Simulation:
             raise
         if self._ended or (not glance and self._resting(self._timeline.end, UPDATES)):
             self._close_world(None)
+
+    def _go_live(self, pause: int) -> None:
+        """Fuse now or never, since a test in progress must not stop to compile."""
+        self._weigh_fusion(pause)
+        self._live = True
+
+    def _weigh_fusion(self, pause: int) -> None:
+        if not self._live:
+            seconds = (pause - self._timeline.now) / self._timeline.base
+            self._plan.fusion.expect(seconds * self._plan.fastest_rate)
 
     def _open_world(self) -> None:
         try:
@@ -499,7 +513,7 @@ class Simulation:
         while not self._ended and not self._resting(pause, phase):
             if plan is not self._plan:
                 plan = self._plan
-                plan.fusion.expect((pause - timeline.now) / timeline.base * plan.fastest_rate)
+                self._weigh_fusion(pause)
                 watch.returned()  # compiling is no slow step
             orders[PAUSE_TIME], orders[PAUSE_PHASE], orders[BUDGET] = pause, phase, self._logs.room
             started, before = time.perf_counter(), self.time
@@ -521,11 +535,7 @@ class Simulation:
         if isinstance(cause, KeyboardInterrupt | SystemExit | ShakeloopWarning):
             self._failure = SimulationError(_BROKEN_OFF)
             raise cause
-        error = (
-            call.explain()
-            if call.explain
-            else faults.raised(self._plan.binder.nodes.get(call), call, cause)
-        )
+        error = self._plan.explain(call, cause)
         message = f"The run failed at t = {self.time:.9g} s. {error}"
         self._failure = SimulationError(message, error.block, self.time)
         self._failure.result = self._result(reports=False)

@@ -15,7 +15,7 @@ from ...support.errors import DiagramError
 from ..lowering.analysis import Analysis
 from ..lowering.logs import Logs
 from ..lowering.netlist import Event
-from ..lowering.nodes import Node, Timing, Wire
+from ..lowering.nodes import CONSTANT, CONTINUOUS, Node, Wire
 from ..lowering.plan import Plan
 from ..lowering.revision import revise
 from ..wiring import changes
@@ -37,7 +37,7 @@ class Steering:
         flags = [plan.memory.start(event.node, "fired") for _, event in self._events]
         self._flags = np.array(flags, np.int64)
         # A user's code may read a global, which may have changed whenever the run goes on.
-        self.reads_outside = any(n.timing is Timing.CONSTANT and n.is_users for n in plan.nodes)
+        self.reads_outside = any(n.timing is CONSTANT and n.is_users for n in plan.nodes)
         self._asked = {role: plan.having(role) for role in ("mode", "finish")}
 
     def fired(self) -> list[tuple[str, Event]]:
@@ -84,7 +84,10 @@ class Steering:
     def set_states(self, wanted: Changes, *, rehearsal: bool = False) -> None:
         for target, value in wanted:
             if target.is_state:
-                state = self.plan.memory.view(self.plan.named[target.block], str(target.path[0]))
+                node, name = self.plan.named[target.block], str(target.path[0])
+                if name not in node.fields:
+                    raise node.error(f"with its new parameters it has no state {name!r} to set.")
+                state = self.plan.memory.view(node, name)
                 changes.set_state(state.copy() if rehearsal else state, target, value)
 
     def rehearse_events(self) -> None:
@@ -98,7 +101,7 @@ class Steering:
             blocks, targets = self._new_blocks(wanted), frozenset(target for target, _ in wanted)
             if not revise(self.plan, blocks, self._modes, keep=False) and targets not in planned:
                 planned.add(targets)
-                self._replan(blocks)
+                self._replan(blocks, rehearsal=True)
 
     def _new_blocks(self, wanted: Changes) -> dict[str, Block]:
         names: dict[str, set[str]] = {}
@@ -108,7 +111,7 @@ class Steering:
             _check_not_only_initial(self.plan.named[block], names[block])
         return changes.changed(wanted, self._changed)
 
-    def _replan(self, blocks: Mapping[str, Block]) -> Plan:
+    def _replan(self, blocks: Mapping[str, Block], *, rehearsal: bool = False) -> Plan:
         old, changed = self.plan, {**self._changed, **blocks}
         analysis = Analysis(self._diagram, changed, old.options, self._modes, old.analysis)
         for schedule in analysis.schedules.keys() - old.timeline.rows.keys():
@@ -116,6 +119,8 @@ class Steering:
                 f"The change alters the rate or the times of {analysis.schedules[schedule]}, "
                 "which are fixed once a run has started."
             )
+        if not rehearsal:
+            old.catch_up({node.name for node in analysis.nodes if node.timing is not CONTINUOUS})
         return Plan(analysis, old.options, old.timeline, self._logs, old)
 
 

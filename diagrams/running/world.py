@@ -19,7 +19,7 @@ class World:
 
     def __init__(self, steering: Steering) -> None:
         self._steering = steering
-        self._waiting = [n.name for n in steering.plan.nodes if n.plays(("open", "close"))]
+        self._waiting = [n.name for n in steering.plan.nodes if n.touches_world]
         self.is_touched = bool(self._waiting)
         self._opened: list[str] = []
         if self.is_touched:
@@ -32,10 +32,19 @@ class World:
             _call(self._steering, name, "open")
             self._opened.append(name)
 
-    def close(self) -> SimulationError | None:
-        """Close every open block, whatever the others do. Return the first error among them."""
+    def close(self, failure: BaseException | None) -> SimulationError | None:
+        """Close every open block, whatever the others do.
+
+        If any of them fails, return one error that tells of all, after the run's own `failure`.
+        """
         self._waiting.clear()
-        return _close(self._steering, self._opened)
+        errors = _close(self._steering, self._opened)
+        if not errors:
+            return None
+        told = [failure, *errors] if failure else errors
+        error = SimulationError("\n".join(map(str, told)), errors[0].block)
+        error.__cause__ = errors[0].__cause__
+        return error
 
 
 def _call(steering: Steering, name: str, role: str) -> None:
@@ -48,7 +57,7 @@ def _call(steering: Steering, name: str, role: str) -> None:
             raise faults.raised(node, call, cause) from cause
 
 
-def _close(steering: Steering, opened: list[str]) -> SimulationError | None:
+def _close(steering: Steering, opened: list[str]) -> list[SimulationError]:
     errors: list[SimulationError] = []
     try:
         while opened:
@@ -59,11 +68,9 @@ def _close(steering: Steering, opened: list[str]) -> SimulationError | None:
     finally:
         if opened:  # Ctrl-C broke one off, and the other actuators must still be parked
             _close(steering, opened)
-    for later in errors[1:]:
-        errors[0].add_note(str(later))
-    return errors[0] if errors else None
+    return errors
 
 
 def _close_dropped(steering: Steering, opened: list[str]) -> None:
-    if error := _close(steering, opened):
+    for error in _close(steering, opened):
         warnings.warn(str(error), ShakeloopWarning, stacklevel=1)

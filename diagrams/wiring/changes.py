@@ -59,7 +59,9 @@ def find(
     states = [k for k, kind in part.declarations().items() if type(kind) is State]
     known = [*(f.name for f in dataclasses.fields(part)), *states]
     aliases = part.aliases()
-    if path and path[0] not in known and path[0] in aliases:
+    if rest in aliases and rest not in known:  # an FMU's names hold dots, as in "valve.gain"
+        path = aliases[rest]
+    elif path and path[0] not in known and path[0] in aliases:
         path = (*aliases[path[0]], *path[1:])
     if not path or path[0] not in known:
         advice = checks.suggestion(rest, [*known, *aliases])

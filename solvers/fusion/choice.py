@@ -13,7 +13,6 @@ from pathlib import Path
 from ...support.errors import ParameterError
 from ..kernels import Call, Linked, Program, machine
 from ..kernels import cache as saved
-from ..kernels.handover import Link
 from ..kernels.recipe import toolchain
 from .outline import Outline, Outliner
 
@@ -43,7 +42,6 @@ class Fusion:
         self._linked, self._wish = linked, wish
         self._outlines: dict[int, Outline] = {}
         self._name = ""
-        self._saving = 0.0
         self.is_fused = False
         self.aside = False  # whether to compile in another thread, for the sake of later runs
         if wish and len(linked.links) > MOST_CALLS:
@@ -57,13 +55,12 @@ class Fusion:
         count = len(self._linked.links)
         if self.is_fused or self._wish is False or count > MOST_CALLS:
             return
-        if not self._wish:
-            self._saving += SAVING * instants * self._calls_in_a_step
-            if self._saving < LOOKING * count:
-                return
+        saving = SAVING * instants * self._calls_in_a_step
+        # Short advances gain next to nothing, and their caller may be keeping time.
+        if not self._wish and saving < LOOKING * count:
+            return
         name = self._name or self._look()
-        _forgone[name] += round(1e9 * self._saving)
-        self._saving = 0.0
+        _forgone[name] += round(1e9 * saving)
         pays = _forgone[name] > 1e9 * COMPILING * count / (SOONER if self.aside else 1)
         if self._wish or (pays and not self.aside) or name in _loaded or saved.is_saved(name):
             self._linked.enter_by(self._load().address)
@@ -85,12 +82,14 @@ class Fusion:
         self._outlines = {link.start: outliner.outline(link) for link in links}
         structure = repr((toolchain(), _source(), *self._outlines.values()))
         self._name = f"fused_{hashlib.blake2b(structure.encode(), digest_size=12).hexdigest()}"
-        self._linked.on_rebind = self._review
         return self._name
 
-    def _review(self, link: Link) -> None:
-        """Go back to the tables if new parameters change what was taken as constant."""
-        if self._name and Outliner(self._linked).outline(link) != self._outlines[link.start]:
+    def review(self, call: Call) -> None:
+        """Go back to the tables if a call's new fields change what was taken as constant."""
+        link = self._linked.links.get(call)
+        if not (self._name and link and link.special):
+            return
+        if Outliner(self._linked).outline(link) != self._outlines[link.start]:
             self._name, self.is_fused = "", False
             self._linked.enter_by(None)
 

@@ -24,7 +24,7 @@ class Method(NamedTuple):
     function: Callable[..., Any]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Call:
     """A kernel with its fields.
 

@@ -33,18 +33,22 @@ class Kind(NamedTuple):
 class Link:
     """A call as the engine makes it: an entry point, and the table that this is given."""
 
-    table: np.ndarray  # a part of the run's arena
+    arena: np.ndarray  # the run's
+    function = 0
+    special: Specialisation | None = None  # None while it runs as Python
+    handover: Handover | None = None
+    error: BaseException | None = None  # what it last raised in Python
+    view: View | None = None
+    _callbacks: tuple[object, ...] = ()
 
     def __init__(self, call: Call, kind: Kind, start: int, stop: int) -> None:
         self.call = call
         self.kind = kind
         self.start, self.stop = start, stop  # of the table in the arena
-        self.function = 0
-        self.special: Specialisation | None = None  # None while it runs as Python
-        self.handover: Handover | None = None
-        self.error: BaseException | None = None  # what it last raised in Python
-        self.view: View | None = None
-        self._callbacks: list[object] = []
+
+    @property
+    def table(self) -> np.ndarray:
+        return self.arena[self.start : self.stop]
 
     def as_python(self) -> None:
         self.view = self.view or View(self.call.fields)
@@ -62,7 +66,7 @@ class Link:
                 return RETRY if mendable else FAILED
             return 0
 
-        self._callbacks.append(pointer := primitives.KERNEL(entry))
+        self._callbacks += (pointer := primitives.KERNEL(entry),)
         return ctypes.cast(pointer, ctypes.c_void_p).value or 0
 
     def __str__(self) -> str:

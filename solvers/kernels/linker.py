@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+import weakref
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from .tables import CULPRIT, ENTRY_WORD, HANDOVER_WORDS, STATUS_WORD, Slot, addr
 logger = logging.getLogger("shakeloop")
 # Recipes that reach only the library's own code, and so need to be worked out only once.
 _of_the_library: dict[tuple[Kind, bool], Specialisation] = {}
+_ALWAYS = np.ones((), np.int64)  # the flag of an entry that has none
+_LAST_WORDS = [0] * -HANDOVER_WORDS.start
 
 
 class Linked:
@@ -41,20 +44,20 @@ class Linked:
         self.replay: Replay = earlier.replay if earlier else Replay()
         self.shared = shared
         self.links: dict[Call, Link] = {}  # inner calls come before those that make them
-        self.on_rebind: Callable[[Link], None] = lambda link: None
         self._loaded: dict[Any, machine.Loaded] = dict(earlier._loaded) if earlier else {}
         self._refused: set[tuple[str, Any]] = earlier._refused if earlier else set()
         self._programs: list[tuple[Program, np.ndarray]] = []
         self._by_kind: dict[Kind, tuple[dict[str, Any], list[Link]]] = {}  # with the constants
         self._watched: dict[Reach, list[Link]] = {}  # users' code with global names compiled in
-        self._always = np.ones((), np.int64)
         self._words = [0, *map(address, shared)]
         self._plain: list[Link] = []
+        # For callbacks. One that held the run would keep its logs until Python looks for garbage.
+        self._weakly = cast(Linked, weakref.proxy(self))
         self._collect(root)
         self.arena = np.array(self._words, np.int64)
         self._address = address(self.arena)
         for link in self.links.values():
-            link.table = self.arena[link.start : link.stop]
+            link.arena = self.arena
         for link in self._plain:
             self._interpret(link)
         self._resolve()
@@ -117,7 +120,6 @@ class Linked:
             link.view = None
             if link.special:
                 link.table[: HANDOVER_WORDS.start] = pack(fields)[1]
-                self.on_rebind(link)
 
     def _collect(self, call: Call) -> None:
         fields = call.fields
@@ -130,7 +132,8 @@ class Linked:
                 self._programs.append((program, fields[name]))
         slots, words, constants = pack(fields)
         start, kind = len(self._words), _kind(call, slots, constants)
-        self._words += words + [0] * -HANDOVER_WORDS.start
+        self._words += words
+        self._words += _LAST_WORDS
         link = self.links[call] = Link(call, kind, start, len(self._words))
         if call.compiled is False or (call.block, call.kernel) in self._refused:
             self._plain.append(link)
@@ -138,12 +141,17 @@ class Linked:
             self._by_kind.setdefault(kind, (constants, []))[1].append(link)
 
     def _fill_programs(self) -> None:
+        always = address(_ALWAYS)
         for program, rows in self._programs:
             filled: list[int] = []
             for call, due, gate in program:
                 link = self.links[call]
-                filled += (link.function, self._address + 8 * link.start)
-                filled += (address(self._always if flag is None else flag) for flag in (due, gate))
+                filled += (
+                    link.function,
+                    self._address + 8 * link.start,
+                    always if due is None else address(due),
+                    always if gate is None else address(gate),
+                )
             rows.reshape(-1)[:] = filled
 
     def _specialisations(self) -> list[tuple[Specialisation, list[Link]]]:
@@ -195,12 +203,13 @@ class Linked:
             identity += tuple(map(_identity, values))
         if identity not in self._loaded:
             self._loaded[identity] = special.load()
+        function, run = self._loaded[identity].address, self._weakly
         for link in links:
-            link.function, link.special = self._loaded[identity].address, special
+            link.function, link.special = function, special
             if reach.users_functions:
-                link.handover = Handover(link, special, partial(self._retire, [link]))
+                link.handover = Handover(link, special, partial(Linked._retire, run, [link]))
                 link.table[HANDOVER_WORDS] = link.handover.words
-            link.table[ENTRY_WORD] = link.function
+        self.arena[[link.stop + ENTRY_WORD for link in links]] = function
         if reach.bindings:
             self._watched.setdefault(reach, []).extend(links)
 
@@ -230,13 +239,15 @@ class Linked:
         _warn_of_python(link, reason)
 
     def _interpret(self, link: Link) -> None:
+        run = self._weakly
+
         def action(_: int) -> None:
-            if self.replay.active and link.call.once:
-                self.replay.call(link.call, link.as_python)
+            if run.replay.active and link.call.once:
+                run.replay.call(link.call, link.as_python)
             else:
                 link.as_python()
-            if self._watched:  # Python may have changed what compiled code reads
-                self._follow_globals()
+            if run._watched:  # Python may have changed what compiled code reads
+                run._follow_globals()
 
         self._refused.add((link.call.block, link.call.kernel))
         link.function, link.special = link.callback(action), None
@@ -265,7 +276,7 @@ def _is_lasting(constant: Any) -> bool:
 
 
 def _kind(call: Call, slots: tuple[Slot, ...], constants: Mapping[str, Any]) -> Kind:
-    return Kind(call.kernel, slots, tuple(map(_identity, constants.items())))
+    return Kind(call.kernel, slots, tuple(map(_identity, constants.items())) if constants else ())
 
 
 def _saved_sizes(call: Call) -> list[int] | None:

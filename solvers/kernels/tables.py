@@ -34,7 +34,7 @@ class Slot(NamedTuple):
 
 _slot = lru_cache(maxsize=4096)(Slot)
 _FLOAT, _WORD = struct.Struct("d"), struct.Struct("q")
-_word_at = ctypes.c_int64.from_address
+_word_at, _HEADER = ctypes.c_int64.from_address, object.__basicsize__
 
 
 def address(array: np.ndarray) -> int:
@@ -42,7 +42,7 @@ def address(array: np.ndarray) -> int:
 
     In numpy's C interface, the pointer to the data comes right after an object's header.
     """
-    return _word_at(id(array) + object.__basicsize__).value
+    return _word_at(id(array) + _HEADER).value
 
 
 def pack(fields: Mapping[str, Any]) -> tuple[tuple[Slot, ...], list[int], dict[str, Any]]:
@@ -53,7 +53,8 @@ def pack(fields: Mapping[str, Any]) -> tuple[tuple[Slot, ...], list[int], dict[s
             kind, flags, shape = _KINDS.get(value.dtype), value.flags, value.shape
             if kind and flags.c_contiguous:
                 slots.append(_slot(name, kind, len(shape), bool(shape) and flags.writeable, True))
-                words += (address(value), *shape)
+                words.append(address(value))
+                words += shape
                 continue
         if isinstance(value, float):
             slots.append(_slot(name, "f"))

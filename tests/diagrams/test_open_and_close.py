@@ -108,6 +108,78 @@ def test_if_close_fails_the_others_are_still_closed(error):
     assert len(run.result()["y"].values) == 6
 
 
+def test_a_close_that_fails_does_not_hide_why_the_run_ended():
+    rigs = [
+        Rig(name, fails=what, rate=1)
+        for name, what in zip("abc", ("close", "step", "close"), strict=True)
+    ]
+    with pytest.raises(sl.SimulationError, match=r"(?s)t = 3 s.*'b'.*step.*'c'.*close.*'a'.*close"):
+        started(*rigs).finish()
+
+
+@pytest.mark.parametrize("way", ["open", "plain", "function", "fused"])
+def test_a_rig_is_never_sent_what_is_not_finite(way):
+    class Opened(sl.Block):
+        u = sl.Input()
+
+        def open(self):
+            pass
+
+        def step(self):
+            CALLS.append(self.u[0])
+
+    def send(u):
+        CALLS.append(float(u))
+        return 0.0
+
+    class Plain(sl.Block):
+        u = sl.Input()
+        step = Opened.step
+
+    rig = {
+        "plain": Plain(rate=1, compiled=False),
+        "function": blocks.Function(send, rate=1, compiled=False),
+    }.get(way, Opened(rate=1))
+    d = sl.Diagram()
+    d.connect(d.add(blocks.Ramp()), huge := d.add(blocks.Gain(1e308), "huge"))
+    d.connect(huge, d.add(rig))
+    with pytest.raises(sl.SimulationError, match=r"t = 2 s.*'huge'.*became inf"):
+        d.run(5, fuse=way == "fused")
+    assert CALLS[-2:] == [0, 1e308]
+
+
+def test_linearising_leaves_a_rig_alone():
+    d = sl.Diagram()
+    rig = d.add(Rig(rate=1), "rig")
+    d.connect(d.input("r") - rig, late := d.add(blocks.UnitDelay(rate=1)))
+    d.connect(late, rig)
+    for linearising in (lambda: d.linearize("r", rig), lambda: d.margins(late)):
+        with pytest.raises(sl.DiagramError, match=r"'rig'.*model of it"):
+            linearising()
+    assert CALLS == []
+
+
+def test_a_block_that_only_closes_may_stay_outside_what_is_linearised():
+    class Recorder(sl.Block):
+        u = sl.Input()
+        y = sl.Output()
+
+        def step(self):
+            CALLS.append(self.u[0])
+            self.y = self.u
+
+        def close(self):
+            CALLS.append("close")
+
+    d = sl.Diagram()
+    d.connect(d.input("u"), gain := d.add(blocks.Gain(3)))
+    d.connect(gain, recorder := d.add(Recorder(rate=1)))
+    assert d.linearize("u", gain).D.item() == 3
+    with pytest.raises(sl.DiagramError, match=r"'recorder'.*model of it"):
+        d.linearize("u", recorder)
+    assert CALLS == [0, "close"] * 2
+
+
 def test_leaving_a_with_statement_closes():
     with pytest.raises(ZeroDivisionError), started(Rig(rate=1)) as run:
         run.advance(2)

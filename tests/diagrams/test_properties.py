@@ -43,7 +43,7 @@ def make_block(s):
     }[s.kind]()
 
 
-def build(specs, shuffle=None):
+def build(specs, shuffle=None, logged=None):
     def order():
         count = len(specs)
         return range(count) if shuffle is None else shuffle.permutation(count)
@@ -52,7 +52,7 @@ def build(specs, shuffle=None):
     made = {k: d.add(make_block(specs[k]), f"b{k}") for k in order()}
     for k in order():
         d.connect(sum(w * made[j] for j, w in specs[k].mix.items()) + specs[k].bias, made[k])
-    for k in order():
+    for k in order() if logged is None else logged:
         d.log(**{f"b{k}": made[k]})
     return d
 
@@ -110,6 +110,15 @@ def test_the_order_of_building_changes_no_bit(seed, solver):
     specs = random_specs(seed)
     shuffled = build(specs, np.random.default_rng(seed)).run(UNTIL, STEP, solver=solver)
     assert same_bits(shuffled, build(specs).run(UNTIL, STEP, solver=solver))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_else_is_logged_changes_no_bit(seed):
+    specs = random_specs(seed)
+    whole = build(specs).run(UNTIL, STEP)
+    for k in range(len(specs)):
+        alone = build(specs, logged=[k]).run(UNTIL, STEP)
+        assert np.array_equal(alone[f"b{k}"].values, whole[f"b{k}"].values)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

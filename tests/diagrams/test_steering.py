@@ -172,3 +172,80 @@ def test_the_last_sample_is_never_lost_to_rounding():
         assert run["y"] == pytest.approx(3 * period, rel=1e-12)
         assert len(run.finish()["y"]) == 1001
     assert len(chain(blocks.Ramp()).run(1 - 1e-9, 0.1)["y"]) == 10
+
+
+@pytest.mark.parametrize("solver", ["auto", "dormand-prince", "rk4"])
+def test_a_block_that_gains_a_rate_holds_the_output_of_its_latest_parameters(solver):
+    d = chain(blocks.Ramp(), blocks.Gain(1), blocks.Integrator())
+    d.add(blocks.Noise(rate=10))
+    run = d.start(0.2, 0.02, solver=solver)
+    run.advance(0.14)
+    run.set({"gain.k": 2})
+    run.set({"gain.rate": 10})
+    assert run.finish()["y"].values[-1] == pytest.approx(0.14**2 / 2 + 0.28 * 0.06)
+
+
+@pytest.mark.parametrize("delay", [0.01, 0.07])
+@pytest.mark.parametrize("kind", ["fixed", "variable"])
+def test_a_delay_recalls_curves_after_its_input_has_begun_to_hold(delay, kind):
+    late = blocks.TransportDelay(delay) if kind == "fixed" else blocks.VariableDelay(0.1)
+    d = sl.Diagram()
+    d.add(blocks.Noise(rate=10))
+    d.connect(d.add(blocks.Ramp()), gain := d.add(blocks.Gain(1)))
+    d.connect(gain, d.add(late).u)
+    if kind == "variable":
+        d.connect(delay, late.delay)
+    d.connect(late, total := d.add(blocks.Integrator()))
+    d.log(y=total)
+    run = d.start(0.3, 0.02)
+    run.advance(0.14)
+    run.set({"gain.rate": 10})
+    expected = 0.14**2 / 2 + 0.14 * 0.06 + 0.2 * (0.1 - delay)
+    assert run.finish()["y"].values[-1] == pytest.approx(expected, rel=1e-7)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda **given: blocks.ShearFrame([1], [40], 0.05, **given),
+        lambda **given: blocks.LowPass(1, 2, **given),
+    ],
+)
+@pytest.mark.parametrize("rates", [(None, 10), (10, None)])
+def test_motion_is_not_lost_with_a_change_of_rate(make, rates):
+    def started(rate):
+        d = sl.Diagram()
+        d.add(blocks.Noise(rate=10))
+        part = d.add(make(rate=rate), "part")
+        d.connect(1, getattr(part, "ground" if "ground" in part.input_names() else "u"))
+        d.log(y=getattr(part, part.output_names()[0]))
+        return d.start(1, 0.1)
+
+    run = started(rates[0])
+    run.advance(0.5)
+    with pytest.raises(sl.DiagramError, match=r"'part'.*rate from the start"):
+        run.set({"part.rate": rates[1]})
+    close(run.finish()["y"].values, started(rates[0]).finish()["y"].values, 1e-15)
+    (early := started(rates[0])).set({"part.rate": rates[1]})  # nothing has moved yet
+    close(early.finish()["y"].values, started(rates[1]).finish()["y"].values, 1e-12)
+
+
+def test_a_state_that_a_change_has_taken_away_cannot_be_set():
+    d = sl.Diagram()
+    d.add(blocks.Noise(rate=10))
+    d.connect(1, d.add(blocks.ShearFrame([1], [40]), "frame").ground)
+    run = d.start(1)
+    run.set({"frame.rate": 10})
+    with pytest.raises(sl.DiagramError, match=r"'frame'.*no state 'x'"):
+        run.set({"frame.x": [0.1]})
+
+
+@pytest.mark.parametrize("solver", ["auto", "dormand-prince"])
+@pytest.mark.parametrize(("before", "after"), [(0.07, 0.05), (0.01, 0.05)])
+def test_a_jump_comes_out_on_time_in_the_step_after_a_delay_is_changed(solver, before, after):
+    d = chain(blocks.Step(0.1), blocks.TransportDelay(before), blocks.Integrator())
+    run = d.start(0.2, 0.02, solver=solver)
+    run.advance(0.14)
+    run.set({"transport_delay.delay": after})
+    expected = max(0, 0.14 - 0.1 - before) + 0.2 - 0.1 - after
+    assert run.finish()["y"].values[-1] == pytest.approx(expected, rel=1e-9)

@@ -170,6 +170,8 @@ def test_a_killed_stream_leaves_what_it_wrote(over_an_older):
     if over_an_older:
         made().save("run.h5")
     run_until_killed("""
+from shakeloop.diagrams.running import streaming
+streaming._BUFFERS = 8000  # 1,000 rows. A quick machine ends before the clock asks for a write
 d = sl.Diagram()
 fuse = d.add(sl.blocks.Function(lambda u: die() if u > 5 else 2 * u))
 d.connect(d.add(sl.blocks.Ramp()), fuse)
@@ -182,7 +184,7 @@ d.run(10, 0.001, stream="run.h5", compiled=False)
     with pytest.warns(sl.ShakeloopWarning, match="has not finished"):
         loaded = sl.Result.load("run.partial.h5" if over_an_older else "run.h5")
     assert loaded.stopped == "unfinished"
-    assert 0 < loaded.end_time <= 5
+    assert 3.99 < loaded.end_time <= 5
     np.testing.assert_allclose(loaded["y"].time, np.arange(len(loaded["y"])) / 1000)
     np.testing.assert_allclose(loaded["y"].values, 2 * loaded["y"].time)
 

@@ -1,6 +1,8 @@
 """Fused runs, against the table of kernels. Each new structure takes seconds to compile."""
 
+import gc
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -85,6 +87,18 @@ def test_changes_during_a_run_reach_the_fused_code(monkeypatch):
     both_ways(steered)
 
 
+@pytest.mark.parametrize("fuse", [False, True])
+def test_logs_are_freed_with_the_result_and_wait_for_no_search_for_garbage(fuse):
+    gc.disable()
+    try:
+        result = tank().run(20, 0.25, fuse=fuse)
+        rows = weakref.ref(result["level"].values.base)
+        del result
+        assert rows() is None
+    finally:
+        gc.enable()
+
+
 def selection():
     d = sl.Diagram()
     d.connect([1, 2, 3], d.add(blocks.Selector([2, 0], rate=1), "pick"))
@@ -116,6 +130,46 @@ def test_left_to_itself_a_run_fuses_once_that_pays(monkeypatch, tmp_path):
     choice._loaded.clear()  # as in a later process
     choice._forgone.clear()
     assert is_fused(1e5) and not is_fused(10)
+
+
+class Rig(sl.Block):
+    u = sl.Input()
+
+    def open(self):
+        EVENTS.append("open")
+
+    def step(self):
+        pass
+
+
+EVENTS = []
+
+
+@pytest.mark.parametrize("how", ["a rig", "paced", "short advances"])
+def test_a_test_in_progress_never_stops_to_compile(how, monkeypatch, tmp_path):
+    d = sl.Diagram()
+    ramp = d.add(blocks.Ramp())
+    if how == "a rig":
+        d.connect(ramp, d.add(Rig(rate=1)))
+    run = d.start(40, 1e-3)
+    monkeypatch.setenv("SHAKELOOP_CACHE", str(tmp_path))
+    monkeypatch.setattr(choice, "_loaded", {})
+    run.advance(0)
+    if how == "paced":  # from its first frame on, fusing would pay
+        run.pace(10, speed=1e6, each=lambda _: monkeypatch.setattr(choice, "COMPILING", 0))
+    monkeypatch.setattr(choice, "COMPILING", 0)
+    while not run.finished:
+        run.advance(10 if how == "a rig" else 0.1)
+    assert not run._plan.fusion.is_fused
+
+
+def test_a_diagram_is_fused_before_its_rig_is_opened(monkeypatch):
+    EVENTS.clear()
+    monkeypatch.setattr(choice.Fusion, "expect", lambda *_: EVENTS.append("fuse"))
+    d = sl.Diagram()
+    d.connect(1, d.add(Rig(rate=1)))
+    d.run(2, fuse=True)
+    assert EVENTS == ["fuse", "open"]
 
 
 def test_what_cannot_be_fused_is_refused(monkeypatch):

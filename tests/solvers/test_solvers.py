@@ -75,6 +75,14 @@ def test_exact_stepping_of_a_large_sparse_group():
     close(log.values, gamma.cdf(log.time, 400, scale=0.01), 1e-12)
 
 
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
+def test_a_large_sparse_group_is_as_exact_in_any_units(unit):
+    """The series of its exponential is cut short, and small gains must not cut it shorter."""
+    parts = [block for _ in range(10) for block in (blocks.Gain(unit), blocks.Integrator())]
+    log = chain(blocks.Constant(np.ones(200)), *parts).run(1, 0.25, solver="exact")["y"]
+    np.testing.assert_allclose(log.values[:, 0], (unit * log.time) ** 10 / 3628800, rtol=1e-12)
+
+
 def test_exact_stepping_through_a_linear_algebraic_loop():
     """A specimen's inertia, fed straight back, must restore the whole structure."""
     whole = sl.structures.shear_frame([2, 1], [300, 200], damping=0.02)
