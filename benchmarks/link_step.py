@@ -20,7 +20,7 @@ import shakeloop as sl
 from shakeloop import blocks
 
 FRAME = Path(__file__).parents[1] / "tests" / "bridges" / "opensees_frame.py"
-STIFFNESS, STEPS, REPEATS = 2.6e6, 2000, 3
+STIFFNESS, STEPS, REPEATS = 2.6e6, 2000, 7
 INTEGRATORS = {
     "explicit Newmark": {"integrator": ["NewmarkExplicit", 0.5], "algorithm": "Linear"},
     "Newmark with Newton": {"integrator": ["Newmark", 0.5, 0.25]},

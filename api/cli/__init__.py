@@ -7,12 +7,13 @@ import importlib
 import io
 import sys
 import unicodedata
+import warnings
 from typing import Any
 
 import click
 
 from shakeloop.cli.common import with_report
-from shakeloop.support.errors import ShakeloopError
+from shakeloop.support.errors import ShakeloopError, ShakeloopWarning
 
 _COMMANDS = (
     *("edit", "run", "serve"),
@@ -62,10 +63,19 @@ class _Commands(click.Group):
         return command if cmd_name in _WITHOUT_REPORT else with_report(command)
 
     def invoke(self, ctx: click.Context) -> Any:
+        usual = warnings.formatwarning
+
+        def plainly(message: Warning | str, category: type[Warning], *place: Any) -> str:
+            ours = issubclass(category, ShakeloopWarning)
+            return f"Warning: {message}\n" if ours else usual(message, category, *place)
+
+        warnings.formatwarning = plainly  # type: ignore[assignment]
         try:
             return super().invoke(ctx)
         except ShakeloopError as error:
             raise _UsersMistake(str(error)) from None
+        finally:
+            warnings.formatwarning = usual
 
 
 @click.group(cls=_Commands)

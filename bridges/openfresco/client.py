@@ -11,7 +11,6 @@ import numpy as np
 
 from ...blocks.base import Block
 from ...blocks.fields import Input, Output, State
-from ...blocks.jacobian import Jacobian, OperatingPoint
 from ...support import checks
 from ...support.checks import Array
 from ...support.errors import ParameterError
@@ -80,9 +79,6 @@ class OpenFrescoClient(Block):
         checks.positive("timeout", self.timeout)
         if not isinstance(self.host, str) or not self.host:
             raise ParameterError(f'host must be an address such as "127.0.0.1", not {self.host!r}.')
-
-    def jacobian_at(self, point: OperatingPoint) -> Jacobian:
-        raise ParameterError("a specimen elsewhere cannot be linearised. Put a model in its place.")
 
     def open(self) -> None:
         adapter = self.server == "adapter"

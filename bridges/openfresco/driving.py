@@ -53,7 +53,7 @@ def start(diagram: Diagram, given: Mapping[str, Any]) -> tuple[Rewindable, list[
     periods = [
         schedule.period
         for node in analysis.nodes
-        for schedule in (node.block.clock(), node.breakpoints)
+        for schedule in (node.clock, node.breakpoints)
         if isinstance(schedule, Clock) and len(schedule.offsets) == 1
     ]
     step = step or min(periods, default=USUAL_STEP)
@@ -114,7 +114,7 @@ def sampling_clock(run: Rewindable) -> Clock | None:
 def irreversible_block(run: Rewindable) -> str:
     """Return a block that may act outside the run, so that no move of it can be taken back."""
     plan = run._plan
-    opened = [node for node in plan.nodes if node.plays(("open", "close"))]
+    opened = [node for node in plan.nodes if node.touches_world]
     return next(
         (node.label for node in [*opened, *plan.rigs] if node in opened or node.is_users), ""
     )

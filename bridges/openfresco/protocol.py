@@ -6,7 +6,13 @@ first cell of a client's frame is a `Command`, and only a request gets a frame i
 
 from __future__ import annotations
 
+import math
+import os
+import select
 import socket
+import struct
+import sys
+import time
 from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
@@ -19,6 +25,7 @@ from ...support.errors import SimulationError
 QUANTITIES = ("displacement", "velocity", "acceleration", "force", "time")
 USUAL_FRAME = 256  # cells
 MOST_FRAME = 2**22  # which holds the stiffness of 2048 degrees of freedom
+AWAKE = 2e-4  # s, for which a side looks for the next frame before it sleeps
 MOST_WAIT = 1e6  # s. Sockets refuse a timeout that is far longer
 
 # OpenSees holds a frame back until the last is acknowledged (Nagle's algorithm), and a receiver
@@ -72,14 +79,28 @@ def places(sizes: Mapping[str, int], first: int) -> dict[str, slice]:
     return found
 
 
+def _limit_waits(connection: socket.socket, seconds: float) -> None:
+    """Python's own timeout polls before each call, which is a fifth of a step on loopback."""
+    if sys.platform != "linux":
+        connection.settimeout(seconds)
+        return
+    connection.setblocking(True)
+    timeval = struct.pack("ll", *divmod(math.ceil(seconds * 1e6), 10**6))
+    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        connection.setsockopt(socket.SOL_SOCKET, option, timeval)
+
+
 class Channel:
     """A connection that carries whole messages. `peer` names the other side in errors."""
 
     def __init__(self, connection: socket.socket, peer: str, timeout: float) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        connection.settimeout(timeout)
+        _limit_waits(connection, timeout)
         self._connection, self._peer, self._timeout = connection, peer, timeout
         self._heard = False
+        if sys.platform == "linux":
+            self._poll = select.poll()
+            self._poll.register(connection, select.POLLIN)
         self._owes_ack = False
 
     def close(self) -> None:
@@ -116,7 +137,7 @@ class Channel:
             try:
                 if self._owes_ack and _QUICK_ACK is not None:
                     self._connection.setsockopt(socket.IPPROTO_TCP, _QUICK_ACK, 1)
-                count = self._connection.recv_into(missing)
+                count = self._read_into(missing)
             except OSError as error:
                 raise self._broken(error, message.nbytes - len(missing)) from None
             if not count:
@@ -124,9 +145,17 @@ class Channel:
             self._heard = self._owes_ack = True
             missing = missing[count:]
 
+    def _read_into(self, missing: memoryview) -> int:
+        """Stay awake for a moment first, since to be woken takes longer than most replies do."""
+        if sys.platform == "linux":
+            until = time.perf_counter() + AWAKE
+            while not self._poll.poll(0) and time.perf_counter() < until:
+                os.sched_yield()  # the other side may need this very core
+        return self._connection.recv_into(missing)
+
     def _broken(self, error: OSError | None, received: int = 0) -> LinkError:
         within = f", {received} bytes into a message" if received else ""
-        if isinstance(error, TimeoutError):
+        if isinstance(error, TimeoutError | BlockingIOError):
             return LinkError(
                 f"{self._peer} was silent for {self._timeout:g} s{within}. If it needs longer, "
                 "raise the timeout."

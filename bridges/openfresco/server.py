@@ -153,22 +153,23 @@ class _Session:
         self._untimed = 0  # trials from a client that sends no time
 
     def answer(self) -> None:
-        specimen = self._specimen
+        actions: dict[float, Callable[[], None]] = {
+            Command.TRIAL: self._take_trial,
+            Command.COMMIT: self._specimen.commit,
+        }
         while True:
             self._channel.receive(self._request)
-            command = float(self._request[0])
-            if command == Command.QUIT:
-                if self._untimed:
-                    specimen.commit()
-                return
-            if command == Command.TRIAL:
-                self._take_trial()
-            elif command == Command.COMMIT:
-                specimen.commit()
+            command = self._request.item(0)
+            if command in actions:
+                actions[command]()
+            elif command == Command.QUIT:
+                break
             else:
-                self._reply[:] = 0
+                self._reply.fill(0)
                 self._fill_reply(command)
                 self._channel.send(self._reply)
+        if self._untimed:
+            self._specimen.commit()
 
     def _take_trial(self) -> None:
         cells = self._request[: self._trial_end].copy()
@@ -186,7 +187,9 @@ class _Session:
             self._untimed += 1
 
     def _fill_reply(self, command: float) -> None:
-        if command == Command.MEASURED or command in _QUANTITIES:
+        if command in _MATRICES:
+            self._put(self._specimen.matrix(_MATRICES[command]))
+        elif command in _QUANTITIES or command == Command.MEASURED:
             for name, at in self._measured.items():
                 self._reply[at] = self._quantity(name)
             wanted = _QUANTITIES.get(command)
@@ -194,8 +197,6 @@ class _Session:
                 self._put(np.atleast_1d(self._quantity(wanted)))
         elif command == Command.INITIAL_STIFFNESS:
             self._put(self._specimen.initial_stiffness())
-        elif command in _MATRICES:
-            self._put(self._specimen.matrix(_MATRICES[command]))
         else:
             raise LinkError(
                 f"The client sent a frame that begins with {command:g}, which is no command of "

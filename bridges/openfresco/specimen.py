@@ -85,7 +85,7 @@ class Specimen:
         self._peak = np.full(self.size, LEAST_PEAK)
         self._heading = np.ones(self.size)  # of the last move
         self._factors = np.eye(1, len(self.motions))[0]  # of each motion, by the displacement
-        self._trials = 0  # in this step, that changed the displacement
+        self._has_corrected = False  # whether a second displacement has come for this step's time
         self._asked: Array | None = None  # the last displacement in this step whose force was read
         self._slope: Slope | None = None
         self._odd_steps = 0
@@ -104,12 +104,13 @@ class Specimen:
     def set_trial(self, quantities: Mapping[str, Array], time: float) -> None:
         trial = Trial(np.concatenate([quantities[name] for name in self.motions]), time)
         self._moving = self._moving or bool(np.any(quantities.get("velocity", 0)))
-        change = (trial.motion - self.trial.motion).reshape(-1, self.size)
-        if time == self.trial.time and (length := change[0] @ change[0]):
-            # The first correction shows how the client's velocity goes with its displacement.
-            if not self._trials and self.trial is not self._accepted:
-                self._factors = change @ change[0] / length
-            self._trials += 1
+        if time == self.trial.time and not self._has_corrected:
+            change = (trial.motion - self.trial.motion).reshape(-1, self.size)
+            if length := change[0].dot(change[0]):
+                # The first correction shows how the client's velocity goes with its displacement.
+                if self.trial is not self._accepted:
+                    self._factors = change @ change[0] / length
+                self._has_corrected = True
         self.trial = trial
 
     def force(self) -> Array:
@@ -130,7 +131,7 @@ class Specimen:
             self._committed = move
             self.steps += 1
             self._keep()
-        self._accepted, self._trials, self._asked = self.trial, 0, None
+        self._accepted, self._has_corrected, self._asked = self.trial, False, None
 
     def initial_stiffness(self) -> Array:
         if self._initial_stiffness is None:
@@ -222,7 +223,7 @@ class Specimen:
         motion, time = self.trial.motion, self._arrival()
         here = self._move(motion, time)
         if self._slope and self._still_holds(self._slope, here):
-            self._slope = self._slope._replace(found_at=here)
+            self._slope = Slope(self._slope.stiffness, here, self._slope.span)
             return self._slope.stiffness
         step = (motion - self._committed.motion)[: self.size]
         nudges = NUDGE * np.maximum(self._peak, np.abs(motion[: self.size]))
@@ -242,10 +243,12 @@ class Specimen:
             if not (as_long and _same(here.motion, self._committed.motion)):
                 return False
             here = self._committed
+        if here is slope.found_at:
+            return True
         change = here.force - slope.found_at.force
-        missed = change - slope.stiffness @ (here.motion - slope.found_at.motion)[: self.size]
-        allowed = STRAIGHT**2 * (change @ change) + ROUNDING**2 * (here.force @ here.force)
-        return bool(slope.found_at.time == here.time and missed @ missed <= allowed)
+        missed = change - slope.stiffness.dot((here.motion - slope.found_at.motion)[: self.size])
+        allowed = STRAIGHT**2 * change.dot(change) + ROUNDING**2 * here.force.dot(here.force)
+        return bool(slope.found_at.time == here.time and missed.dot(missed) <= allowed)
 
     def _cannot_try(self, consequence: str) -> SimulationError:
         return SimulationError(
@@ -262,7 +265,8 @@ class Specimen:
             self._warn(
                 f"The client's times miss the ticks of the specimen's {self._grid} clock. Each is "
                 "taken to the nearest tick that is still to come. That is exact unless the force "
-                "depends on time or speed. If it does, use a rate that has those times."
+                "depends on time or speed, but the logs keep the specimen's time. To avoid both, "
+                "use a rate that has the client's times."
             )
         if self._has_dynamics and "velocity" not in self.motions and self._asked is not None:
             reached, before = move.motion[: self.size], self._committed.motion[: self.size]

@@ -64,3 +64,11 @@ def test_a_plain_run_loads_no_heavy_library():
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
     heavy = {"bdsim", "control", "h5py", "matplotlib", "numba", "pandas", "pymoo", "scipy"}
     assert not heavy & set(loaded.stdout.decode().split())
+
+
+def test_a_warning_is_one_plain_line():
+    sl.Diagram().save("empty.json")
+    command = [sys.executable, "-m", "shakeloop", "run", "empty.json", "--until=1", "--step=20"]
+    lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    [warning] = [line for line in lines if "compiling" not in line]
+    assert warning.startswith("Warning: step=20 is longer than the run")
