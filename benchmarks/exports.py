@@ -72,12 +72,16 @@ def parts() -> dict[str, sl.Diagram]:
     }
 
 
-def signals() -> dict[str, np.ndarray]:
-    """Return what each input would see in the benchmark."""
+def with_inputs_logged() -> sl.Diagram:
+    """Return the benchmark, with a log for each input of the parts."""
     d = benchmark.diagram(controller="best")
     first = d["numerical"]
     d.log(velocity=first.velocity[0], acceleration=first.acceleration[0], ground=d["quake"])
     d.log(target=first.displacement[0], u=first.displacement[0])
+    return d
+
+
+def signals(d: sl.Diagram) -> dict[str, np.ndarray]:
     result = d.run(until=15)
     return {name: result[name].values[-TICKS:] for name in result}
 
@@ -121,9 +125,11 @@ def in_c(folder: Path, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def main(folder: Path) -> None:
-    given = signals()
+    usual = signals(with_inputs_logged())
+    breaking = signals(sl.reform.diagram(3))  # a filter works hardest when the specimen fails
     print("part, error in FMPy and in C over the peak, µs a step: median, worst, worst in any run")
     for k, (name, d) in enumerate(parts().items()):
+        given = breaking if name == "particle filter" else usual
         rows = np.column_stack([given[port] for port in d.input_names()])
         (place := folder / str(k)).mkdir()
         wanted = in_shakeloop(d, rows)
@@ -136,7 +142,10 @@ def main(folder: Path) -> None:
     for k, name in enumerate(("sample", "best")):
         exported = sl.FMU(folder / str(k) / "part.fmu", rate=RATE)
         ours, theirs = (benchmark.diagram(controller=each).run() for each in (name, exported))
-        print(f"{name}: the same criteria:", benchmark.evaluate(ours) == benchmark.evaluate(theirs))
+        criteria = benchmark.evaluate(theirs)
+        added = 1e6 * (theirs.run_seconds - ours.run_seconds) / theirs.steps
+        print(f"\nThe exported {name} controller, which sl.FMU runs in {added:.0f} µs a tick:")
+        print(criteria, "\nThe same as in shakeloop:", criteria == benchmark.evaluate(ours))
 
 
 if __name__ == "__main__":

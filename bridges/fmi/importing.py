@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import field
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from ...support import checks
 from ...support.errors import ParameterError, SimulationError
 from . import interface
 from .instance import Instance
-from .interface import Interface, Variable
+from .interface import Interface
 
 # What a block's methods see beside its own attributes, and so no name for a port.
 _RESERVED = ("t", "dt", "tick", "tick_time", "instant", "stream", "file", "parameters", "running")
@@ -69,6 +69,7 @@ class FMU(Block):
     parameters: Mapping[str, ArrayLike] = field(default_factory=dict)
     direct: bool = True
     acts_outside: ClassVar[bool] = True
+    _opens_a_model = True
 
     def check(self) -> None:
         if not isinstance(self.file, str | os.PathLike):
@@ -115,7 +116,7 @@ class FMU(Block):
                 "an FMU takes steps of one length. Give it a rate, and no trigger."
             )
         at_once = {port for name in self.interface.outputs for port in self.feedthrough(name)}
-        return {"_at_once": sorted(at_once)}
+        return {"_at_once": tuple(sorted(at_once)), "_all": tuple(self.interface.inputs)}
 
     def continued(self, earlier: Self) -> Self:
         if self.file != earlier.file:
@@ -135,19 +136,15 @@ class FMU(Block):
         self.running = Instance(Path(self.file), self.interface)
 
     def output(self) -> None:
-        self.running.tune(self.parameters)
-        self.running.begin(self.t, self._inputs(self._at_once))
-        for port, variable in self.interface.outputs.items():
-            setattr(self, port, self.running.get(variable))
+        unit, ports = self.running, vars(self)
+        unit.tune(self.parameters)
+        unit.put(self.t, ports, self._at_once)
+        unit.get(ports)
 
     def update(self) -> None:
-        self.running.begin(self.t, self._inputs(self.interface.inputs))
-        self.running.step(self.dt)
+        unit = self.running
+        unit.put(self.t, vars(self), self._all)
+        unit.step(self.dt)
 
     def close(self) -> None:
         self.running.close()
-
-    def _inputs(self, ports: Iterable[str]) -> list[tuple[Variable, ArrayLike]]:
-        """Return the values of those of these inputs that are connected."""
-        given = [(self.interface.inputs[port], getattr(self, port)) for port in ports]
-        return [(variable, value) for variable, value in given if not math.isnan(value[0])]

@@ -130,5 +130,5 @@ def _variable(name: str, members: list[ModelVariable], version: int) -> Variable
         tuple(each.valueReference for each in members),
         sum(math.prod(each.shape or ()) for each in members),
         first.unit or (first.declaredType and first.declaredType.unit) or "",
-        first.variability == "tunable",
+        first.variability == "tunable" or first.causality == "input",
     )

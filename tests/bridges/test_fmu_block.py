@@ -114,6 +114,14 @@ def test_a_loop_through_its_state_agrees_with_the_sampled_system(unit):
     close(result["z"].values, 3 * (1 - y))
 
 
+def test_the_rest_of_its_diagram_can_be_linearised(unit):
+    d = wired(sl.FMU(unit, rate=10), lambda d, block: d.input("u", 2))
+    d.connect(d.input("v"), gain := d.add(blocks.Gain(3)))
+    assert d.linearize("v", gain).D.item() == 3
+    with pytest.raises(sl.DiagramError, match="FMU cannot be linearised"):
+        d.linearize("u", "y")
+
+
 def test_an_algebraic_loop_through_it_is_solved(unit):
     d = wired(sl.FMU(unit, {"gain": 3}, rate=10), lambda d, block: [1 - block.valve_z, 0])
     result = d.run(until=0.2)
@@ -135,6 +143,13 @@ def test_only_a_tunable_parameter_is_set_during_a_run(unit):
     with pytest.raises(sl.ParameterError, match="tau is not tunable"):
         run.set({"unit.tau": 5})
     assert run.finish()["z"].values.tolist() == [1, 5, 5]
+
+
+def test_an_open_input_is_set_during_a_run(unit):
+    run = wired(sl.FMU(unit, rate=1), [1, 0]).start(until=2)
+    run.advance(1)
+    run.set({"unit.parameters": {"offset": 5}})
+    assert run.finish()["z"].values.tolist() == [1, 6, 6]
 
 
 def test_a_failure_quotes_the_unit_and_keeps_the_logs(unit):

@@ -1,4 +1,4 @@
-"""What was released keeps working. `python tests/released/test_promises.py` adds new names."""
+"""What was released keeps working. `python tests/released/test_promises.py` adds what is new."""
 
 import importlib
 import inspect
@@ -90,5 +90,5 @@ def test_a_checkpoint_of_format_1_resumes(tmp_path):
 
 
 if __name__ == "__main__":
-    known = json.loads(SURFACE.read_text()) if SURFACE.exists() else {}
-    SURFACE.write_text(json.dumps(surface() | known, indent=0, sort_keys=True) + "\n")
+    test_released_names_and_arguments_remain()  # so that the file only ever gains
+    SURFACE.write_text(json.dumps(surface(), indent=0, sort_keys=True) + "\n")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
@@ -10,6 +11,7 @@ from ....diagrams.diagram import Diagram
 from ....diagrams.stored_options import Solver
 from ....support import atomic
 from ....support.atomic import File
+from ....support.errors import ParameterError
 
 
 class ExportOptions(TypedDict, total=False):
@@ -31,8 +33,9 @@ def export_fmu(
     """Write a diagram as a co-simulation unit of FMI 2.0, which runs with no Python.
 
     The diagram's inputs and outputs become the unit's, by name. A vector's elements are `name[1]`,
-    `name[2]` and so on. A parameter that the equations read as it is, such as "pi.kp", stays
-    tunable. What cannot leave Python is refused by name, and then nothing is written.
+    `name[2]` and so on, as FMI counts them. A parameter that the equations read as it is, such as
+    "pi.kp", stays tunable. What cannot leave Python is refused by name, and then nothing is
+    written.
 
     Parameters
     ----------
@@ -73,7 +76,7 @@ def export_library(
     """Write a diagram as a shared and a static library, with a C header and an example.
 
     The code is that of `export_fmu`. The header declares functions to create, step, read and
-    destroy an instance, and to set a parameter.
+    destroy an instance, and to set a parameter. Elements count from 0, as in Python and C.
 
     Parameters
     ----------
@@ -82,7 +85,8 @@ def export_library(
     folder
         Where to write. The header, the libraries and their functions are named after it.
     targets
-        The systems to build for, as for `export_fmu`. Each gets a folder inside.
+        The systems to build for, as for `export_fmu`. Each gets a folder inside. Those that an
+        earlier export left there are built again too, so that all fit the header.
     **options
         As for `export_fmu`.
 
@@ -97,6 +101,8 @@ def export_library(
     """
     from .packing import write_library
 
+    if not isinstance(folder, str | PathLike):
+        raise ParameterError(f"Give a folder's name, not a {type(folder).__name__}.")
     path = Path(folder).resolve()
     write_library(diagram, path, targets, options)
     return path

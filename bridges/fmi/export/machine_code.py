@@ -17,40 +17,39 @@ from ....solvers.kernels.tables import address
 from ....support.errors import DiagramError
 from .targets import Target
 
-# What compiled kernels may call outside themselves: C's mathematics, and c/services.c.
+# What compiled kernels may call outside themselves: C's mathematics, and what c/ provides.
 _MATHEMATICS = re.compile(
     r"a?(sin|cos|tan)h?|atan2|exp(2|m1)?|log(2|10|1p)?|sqrt|cbrt|pow|hypot|erfc?|[lt]gamma|fmod"
     r"|floor|ceil|trunc|l?l?rint|round|fabs|fm(in|ax)|copysign|ldexp|nextafter|mem(cpy|set|move)"
 )
 SERVICES = (
-    *("NRT_MemInfo_alloc_aligned", "NRT_MemInfo_call_dtor", machine.WATCHDOG),
-    *("numba_xxdot", "numba_xxgemv", "numba_xxgemm", "numba_gil_ensure", "Py_FatalError"),
+    *("NRT_Allocate", "NRT_Free", "NRT_MemInfo_alloc", "NRT_MemInfo_alloc_aligned"),
+    *("NRT_MemInfo_new_varsize_dtor", "NRT_MemInfo_varsize_realloc", "NRT_MemInfo_call_dtor"),
+    *("numba_gamma", "numba_ldexp", "numba_frexp", "numba_nextafter"),
+    *("numba_xxdot", "numba_xxgemv", "numba_xxgemm", "numba_xxnrm2"),
+    *("numba_xxgetrf", "numba_xgesv", "numba_ez_xxgetri", "numba_attempt_nocopy_reshape"),
+    *("numba_fatal_error", "numba_gil_ensure", "Py_FatalError"),
+    *("subtract_and_test", machine.WATCHDOG),
 )
-# numba's count of references comes with an instruction of x86, which subtracts and tests the
-# result. Its condition 4 is "equal to zero", and 5 is "not equal".
-_X86_RELEASE = "@llvm.x86.atomic.sub.cc.i64"
-_RELEASE = """define internal i8 @release(ptr %count, i64 %less, i32 %condition) {
-  %before = atomicrmw sub ptr %count, i64 %less monotonic
-  %zero = icmp eq i64 %before, %less
-  %opposite = icmp eq i32 %condition, 5
-  %holds = xor i1 %zero, %opposite
-  %answer = zext i1 %holds to i8
-  ret i8 %answer
-}"""
+# numba's runtime reaches us already lowered for this processor. A service stands in for this.
+_STAND_INS = {"llvm.x86.atomic.sub.cc.i64": "subtract_and_test"}
 
 
 def hindrance(link: Link) -> str:
     """Return why a call cannot be made without Python, or nothing."""
     if link.special is None:
-        return "it runs as plain Python. Run it with compiled=True to see what hinders compiling."
+        if link.call.compiled is False:
+            return "it runs as plain Python, since it has compiled=False."
+        return "it runs as plain Python. Give it compiled=True to see what hinders compiling."
     code = link.special.code()
     if not code.portable:
         return "it calls a library that is loaded in this process."
     for name in code.symbols:
         if name not in SERVICES and not _MATHEMATICS.fullmatch(name):
             return (
-                f"{link.call.kernel.__name__}() needs numba's {name}. Use arrays in place of "
-                "lists, and work out inverses and factors in prepare()."
+                f"{link.call.kernel.__name__}() needs numba's {name}. An export has arrays, lists "
+                "and, of np.linalg, solve, inv, det and a vector's norm. Work out the rest in "
+                "prepare()."
             )
     return ""
 
@@ -81,6 +80,11 @@ def object_file(linked: Linked, prefix: str, data: np.ndarray, target: Target) -
     words = llvm.parse_assembly(f"@{prefix}_data = {_constant(data.tobytes())}")
     words.triple, words.data_layout = module.triple, module.data_layout
     module.link_in(words)
+    for value in (
+        module.get_function(f"{prefix}_loop"),
+        module.get_global_variable(f"{prefix}_data"),
+    ):
+        value.visibility = llvm.Visibility.hidden
     return bytes(compiler.emit_object(module))
 
 
@@ -89,10 +93,8 @@ def _bitcode(link: Link, name: str, target: Target) -> bytes:
     assert link.special
     module: Any = llvm.parse_bitcode(link.special.code().bitcode)
     module.get_function(link.special.name).name = name
-    if not target.triple.startswith("x86") and _X86_RELEASE in (text := str(module)):
-        text = re.sub(rf"(?m)^declare .*{_X86_RELEASE}.*$", _RELEASE, text)
-        module = llvm.parse_assembly(text.replace(_X86_RELEASE, "@release"))
     for function in module.functions:
+        function.name = _STAND_INS.get(function.name, function.name)
         family = re.match(r"llvm\.(x86|aarch64)\.", function.name)
         if family and not target.triple.startswith(family[1]):
             raise DiagramError(

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
-import math
-import re
 import tempfile
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,9 +12,10 @@ from xml.etree import ElementTree
 
 from ....diagrams.diagram import Diagram
 from ....support import atomic
-from ....support.errors import DiagramError
+from ....support.errors import ShakeloopError
 from ....support.progress import progress_bar
 from . import targets
+from .description import model_description
 from .machine_code import object_file
 from .sources import Sources
 from .targets import Target
@@ -25,23 +23,34 @@ from .unit import Unit
 
 logger = logging.getLogger("shakeloop")
 Names = str | Sequence[str]
+_MARK = b"/* A diagram exported by shakeloop"  # with which the header and the example begin
 
 
 def write_fmu(diagram: Diagram, path: Path, names: Names, options: Mapping[str, Any]) -> None:
     systems, sources = targets.chosen(names), Sources(Unit(diagram, options), path.stem)
-    digest = hashlib.blake2b(sources.data.tobytes(), digest_size=16)
-    digest.update(sources.texts()["tables.h"].encode())
-    files = {"modelDescription.xml": _description(sources, guid := digest.hexdigest())}
-    for target, objects, folder in _built(sources, systems, "fmi2.c", guid):
-        name = sources.prefix + target.suffix
-        library = targets.shared_library(name, objects, target, folder)
-        files[f"binaries/{target.fmi_folder}/{name}"] = library
-        # On arm64, some tools look in the folder that the standard means for x86-64.
-        older = targets.TARGETS[target.name.replace("arm64", "x86_64")]
-        files.setdefault(f"binaries/{older.fmi_folder}/{name}", library)
+    description = model_description(sources)
+    texts = sources.texts(description.attrib["guid"])
     with atomic.replacing(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as fmu:
-        for name, content in files.items():
-            fmu.writestr(name, content)
+        xml = ElementTree.tostring(description, "utf-8", xml_declaration=True)
+        fmu.writestr("modelDescription.xml", xml)
+        libraries = {
+            target: targets.shared_library(sources.prefix + target.suffix, objects, target, folder)
+            for target, objects, folder in _built(sources, texts, systems, "fmi2.c")
+        }
+        for target, library in _by_fmi_folder(libraries).items():
+            fmu.writestr(f"binaries/{target.fmi_folder}/{sources.prefix}{target.suffix}", library)
+
+
+def _by_fmi_folder(libraries: Mapping[Target, bytes]) -> dict[Target, bytes]:
+    """On arm64, most tools look in the folder that FMI 2 means for x86-64. Serve those too."""
+    placed = dict(libraries)
+    for target, library in libraries.items():
+        older = targets.TARGETS[target.name.replace("arm64", "x86_64")]
+        if older not in libraries:
+            placed[older] = library
+        elif older != target and target.suffix == ".dylib":
+            placed[older] = targets.universal([libraries[older], library])
+    return placed
 
 
 def write_library(diagram: Diagram, path: Path, names: Names, options: Mapping[str, Any]) -> None:
@@ -49,7 +58,17 @@ def write_library(diagram: Diagram, path: Path, names: Names, options: Mapping[s
     prefix, texts = sources.prefix, sources.texts()
     files = {f"{prefix}.h": texts["header.h"].encode()}
     files[f"{prefix}_example.c"] = texts["example.c"].encode()
-    for target, objects, folder in _built(sources, systems, "model.c"):
+    with atomic.writing(path):
+        if path.exists() and not path.is_dir():
+            raise ShakeloopError(f"{path} is not a folder. Give another name.")
+        for file in filter(Path.exists, (path / name for name in files)):
+            if not file.read_bytes().startswith(_MARK):
+                raise ShakeloopError(
+                    f"{file} is not from an export. Move it, or give another folder."
+                )
+        # An earlier export's libraries would otherwise lie beside a header that is not theirs.
+        earlier = [k for k in targets.TARGETS.values() if any(path.glob(f"{k.name}/*{prefix}.*"))]
+    for target, objects, folder in _built(sources, texts, [*{*systems, *earlier}], "model.c"):
         shared = ("" if target.suffix == ".dll" else "lib") + prefix + target.suffix
         for name, link in (
             (shared, targets.shared_library),
@@ -65,59 +84,17 @@ def write_library(diagram: Diagram, path: Path, names: Names, options: Mapping[s
 
 
 def _built(
-    sources: Sources, systems: list[Target], main: str, guid: str = ""
+    sources: Sources, texts: Mapping[str, str], systems: list[Target], main: str
 ) -> Iterator[tuple[Target, list[str], Path]]:
     """Yield each target with its object files, and the folder that they are in."""
     logger.warning("shakeloop is building the export. The first for each system takes longest.")
     with progress_bar(len(systems), "exporting", "target") as advance:
-        for target in systems:
+        for target in sorted(systems):
             with atomic.writing(tempfile.gettempdir()), tempfile.TemporaryDirectory() as scratch:
                 folder = Path(scratch)
-                for name, text in sources.texts(guid).items():
+                for name, text in texts.items():
                     (folder / name).write_text(text, "utf-8")
                 loop = object_file(sources.unit.plan.loop, sources.prefix, sources.data, target)
                 (folder / "loop.o").write_bytes(loop)
                 yield target, [targets.compile_c(main, target, folder), "loop.o"], folder
             advance(1)
-
-
-def _description(sources: Sources, guid: str) -> bytes:
-    """Return modelDescription.xml. A variable's value reference is its place among them all."""
-    unit, add = sources.unit, ElementTree.SubElement
-    root = ElementTree.Element("fmiModelDescription", fmiVersion="2.0", guid=guid)
-    root.attrib.update(modelName=sources.prefix, generationTool="shakeloop")
-    kind = add(root, "CoSimulation", modelIdentifier=sources.prefix)
-    kind.attrib.update(canHandleVariableCommunicationStepSize="true")
-    kind.attrib.update(canNotUseMemoryManagementFunctions="true")
-    first_output = len(sources.variables) - len(unit.outputs)
-    units = {v.name: v.unit for v in (*unit.inputs, *unit.outputs) if v.unit.isprintable()}
-    if named := sorted(set(units.values()) - {""}):
-        definitions = add(root, "UnitDefinitions")
-        for name in named:
-            add(definitions, "Unit", name=name)
-    add(root, "DefaultExperiment", startTime="0", stepSize=repr(unit.plan.step))
-    listed, structure = add(root, "ModelVariables"), add(root, "ModelStructure")
-    unknowns = add(structure, "Outputs"), add(structure, "InitialUnknowns")
-    for k, variable in enumerate(sources.variables):
-        if re.search(r"[\x00-\x1f\ud800-\udfff]", variable.name.replace("\n", " ")):
-            raise DiagramError(f"An FMU's names cannot hold control characters: {variable.name!r}.")
-        name = variable.name.replace("\n", " ")
-        scalar = add(listed, "ScalarVariable", name=name, valueReference=str(k))
-        real = add(scalar, "Real")
-        if units.get(variable.name):
-            real.set("unit", variable.unit)
-        if k >= first_output:
-            scalar.attrib.update(causality="output", initial="calculated")
-            for section in unknowns:
-                add(section, "Unknown", index=str(k + 1))
-            continue
-        real.set("start", repr(variable.start))
-        if k < len(unit.inputs):
-            scalar.set("causality", "input")
-            continue
-        scalar.attrib.update(causality="parameter", variability="tunable")
-        for end, limit in (("min", variable.low), ("max", variable.high)):
-            if math.isfinite(limit):
-                real.set(end, repr(limit))
-    ElementTree.indent(root)
-    return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))

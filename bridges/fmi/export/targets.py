@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import importlib.util
 import platform
+import struct
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,7 +53,8 @@ def chosen(names: str | Sequence[str]) -> list[Target]:
         raise ShakeloopError("An export is linked by ziglang: pip install ziglang.")
     system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
     processor = "arm64" if platform.machine().lower() in ("arm64", "aarch64") else "x86_64"
-    names = [names] if isinstance(names, str) else names or [f"{system}-{processor}"]
+    names = names or f"{system}-{processor}"
+    names = list(names) if isinstance(names, list | tuple | Set) else [names]  # type: ignore[list-item]
     for name in names:
         checks.choice("each target", name, TARGETS)
     return [TARGETS[name] for name in dict.fromkeys(names)]
@@ -60,7 +62,8 @@ def chosen(names: str | Sequence[str]) -> list[Target]:
 
 def compile_c(source: str, target: Target, folder: Path) -> str:
     """Compile a file in the folder, and return the name of its object file."""
-    options = ("-O2", "-g0", "-fPIC", "-std=c11", "-ffp-contract=off", "-fno-sanitize=all")
+    options = ["-O2", "-g0", "-fPIC", "-std=c11", "-ffp-contract=off", "-fno-sanitize=all"]
+    options += ["-fvisibility=hidden"]
     made = f"{source}.o"
     _zig(["cc", "-target", target.zig, *options, "-c", source, "-o", made], folder)
     return made
@@ -78,6 +81,18 @@ def static_library(name: str, objects: list[str], target: Target, folder: Path) 
     style = "darwin" if target.suffix == ".dylib" else "gnu"
     _zig(["ar", f"--format={style}", "rcs", name, *objects], folder)
     return (folder / name).read_bytes()
+
+
+def universal(libraries: Sequence[bytes]) -> bytes:
+    """Join macOS's libraries for several processors into one file, as Apple's lipo does."""
+    power = 14  # each starts on a page of 16 kB
+    header, body = struct.pack(">2I", 0xCAFEBABE, len(libraries)), b""
+    for library in libraries:
+        body += bytes(-len(body) % 2**power)
+        processor = struct.unpack_from("<2I", library, 4)  # its type and subtype
+        header += struct.pack(">5I", *processor, 2**power + len(body), len(library), power)
+        body += library
+    return header.ljust(2**power, b"\0") + body
 
 
 def _zig(arguments: list[str], folder: Path) -> None:

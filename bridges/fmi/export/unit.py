@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,30 +16,79 @@ from ....diagrams.lowering import slips
 from ....diagrams.lowering.analysis import Analysis, Options
 from ....diagrams.lowering.logs import Logs
 from ....diagrams.lowering.nodes import Node, Wire
+from ....diagrams.lowering.ordering import Loop
 from ....diagrams.lowering.plan import Plan
 from ....diagrams.running.steering import Steering
 from ....diagrams.stored_options import options_for
 from ....diagrams.wiring import changes
 from ....diagrams.wiring.variables import for_run
+from ....solvers import algebraic, crossings, event_loop
 from ....solvers.kernels import Call
 from ....solvers.timeline import Timeline
 from ....support import checks
 from ....support.errors import DiagramError, ShakeloopWarning
 from .machine_code import hindrance
 
-_DEFAULTS: dict[str, Any] = {"step": None, "solver": "auto", "rtol": 1e-8, "atol": 1e-11, "seed": 0}
+_DEFAULTS: dict[str, Any] = {
+    name: inspect.signature(Diagram.start).parameters[name].default
+    for name in ("step", "solver", "rtol", "atol", "seed")
+}
 PIECES_IN_A_STEP = 16  # that a delay's history has room for, since it cannot grow
+# The words for a failure in each part of the engine. The others are the ODE solvers.
+_FAILURES = {
+    event_loop.__name__: "the run cannot go on",
+    algebraic.__name__: "an algebraic loop has no single solution that could be found",
+    crossings.__name__: "crossings follow one another without time moving on",
+}
 
 
 class Variable(NamedTuple):
     """One number that goes in or out."""
 
-    name: str
+    stem: str
+    element: tuple[int, ...]  # its index within a vector or a matrix, from 0
     unit: str
     cells: tuple[np.ndarray, ...]  # each place in the run's memory that holds it
     start: float = 0.0
     low: float = -math.inf
     high: float = math.inf
+
+    @property
+    def name(self) -> str:
+        """As shakeloop and C would write it."""
+        return self.stem + "".join(f"[{k}]" for k in self.element)
+
+    @property
+    def fmi_name(self) -> str:
+        """FMI counts elements from 1, and parts a matrix's indices by commas."""
+        return (
+            f"{self.stem}[{','.join(str(k + 1) for k in self.element)}]"
+            if self.element
+            else self.stem
+        )
+
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.low) or math.isfinite(self.high)
+
+    @property
+    def range(self) -> str:
+        """The values that it takes, in words."""
+        ends = []
+        for end, outward, allowed, refused in (
+            (self.low, -math.inf, "at least", "above"),
+            (self.high, math.inf, "at most", "below"),
+        ):
+            beyond = math.nextafter(end, outward) + 0
+            if math.isfinite(end):  # an end that is refused is kept as the number beside it
+                is_open = len(repr(beyond)) < len(repr(end))
+                ends.append(f"{refused} {beyond:g}" if is_open else f"{allowed} {end:g}")
+        return " and ".join(ends) or "a finite number"
+
+
+def indices(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Return the index of each element. A single number has none."""
+    return [()] if math.prod(shape) == 1 else list(np.ndindex(shape))
 
 
 class Unit:
@@ -85,9 +135,20 @@ class Unit:
     def _variables(self, name: str, wire: Wire, starts: np.ndarray) -> list[Variable]:
         cells, unit = self.plan.memory.view(*wire), wire.node.units[wire.port]
         return [
-            Variable(element_name(name, k, len(cells)), unit, (cells[k : k + 1],), float(starts[k]))
-            for k in range(len(cells))
+            Variable(name, index, unit, (cells[k : k + 1],), float(starts[k]))
+            for k, index in enumerate(indices(cells.shape))
         ]
+
+    def causes(self, output: str) -> set[str]:
+        """Return the inputs on which an output depends at once."""
+        netlist, found = self.plan.analysis.netlist, set()
+        pending = [netlist.logs[output]]
+        while pending:
+            if (wire := pending.pop()) not in found:
+                found.add(wire)
+                pending += wire.node.wires(wire.node.feedthrough[wire.port])
+                pending += [wire.node.gate.wire] if wire.node.gate else []
+        return {name for name, node in netlist.externals.items() if Wire(node, "y") in found}
 
     def _refuse_what_cannot_leave(self) -> None:
         for call, node in self.plan.binder.nodes.items():
@@ -103,20 +164,23 @@ class Unit:
         """Return the words for the failure of a call, where Python cannot look into it."""
         if node := self.plan.binder.nodes.get(call):
             return f"{call.kernel.__name__}() of {node.label} failed"
-        if call.kernel.__name__ == "check_finite":
-            return "a signal or a state is no longer finite"
-        return "a solver cannot go on"
+        return _FAILURES.get(call.kernel.__module__, "no step of the solver is short enough")
 
-
-def element_name(name: str, index: int, count: int) -> str:
-    """FMI counts a vector's elements from 1."""
-    return name if count == 1 else f"{name}[{index + 1}]"
+    def suspects(self) -> Iterator[tuple[np.ndarray, str]]:
+        """Yield each state, and then each signal as it is computed, with the words to blame it."""
+        fields = [("state", node, name) for node in self.plan.nodes for name in node.states]
+        for step in self.plan.analysis.order:
+            for each in step.evaluations if isinstance(step, Loop) else [step]:
+                fields += [("output", *wire) for wire in each.wires() if wire.port]
+        for kind, node, name in fields:
+            if (cells := self.plan.memory.view(node, name)).size and cells.dtype == float:
+                yield cells, f"{kind} {name!r} of {node.label} is no longer finite"
 
 
 def _needs_python(node: Node, analysis: Analysis) -> str:
     if any(event.node is node for event in analysis.netlist.events.values()):
         return "an event of `when` is carried out by Python. Use a Switch or a StateMachine."
-    if node.plays(("open", "close")):
+    if node.touches_world:
         return "its open() and close() are Python. Make its signals ports of the diagram instead."
     if "mode" in node.kernels and node.name not in analysis.modes:
         advice = "" if node.is_users else " Give it a rate."

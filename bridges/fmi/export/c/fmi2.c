@@ -3,13 +3,8 @@
  * Outputs are computed when they are read, and again if anything is set at the same tick. So an
  * input acts at once, as it does in shakeloop. What is set between ticks waits for the next.
  */
+#define IN_HEADER /* the library's own functions stay hidden here */
 #include "model.c"
-
-#ifdef _WIN32
-#define PUBLIC __declspec(dllexport)
-#else
-#define PUBLIC
-#endif
 
 enum { OK = 0, DISCARD = 2, ERROR = 3 }; /* fmi2Status */
 enum { CO_SIMULATION = 1 };              /* fmi2Type */
@@ -25,14 +20,19 @@ typedef struct {
     Model *model;
     Callbacks callbacks;
     char name[128];
-    double time;
-    int is_between_ticks;
+    double time;      /* the master's, which may gather rounding errors */
+    double past_tick; /* in steps */
     int64_t before[CELL_COUNT - (HISTORIES_STOP - HISTORIES_START)]; /* this tick's outputs */
 } Unit;
 
 static int refuse(const Unit *unit, const char *words) {
+    /* The message is a format, in which % and # are doubled. Some masters show it as it is. */
+    char format[2 * sizeof unit->model->error], *end = format;
+    for (; *words; *end++ = *words++)
+        if (*words == '%' || *words == '#') *end++ = *words;
+    *end = 0;
     if (unit->callbacks.logger)
-        unit->callbacks.logger(unit->callbacks.environment, unit->name, ERROR, "logStatusError", "%s", words);
+        unit->callbacks.logger(unit->callbacks.environment, unit->name, ERROR, "logStatusError", format);
     return ERROR;
 }
 
@@ -73,7 +73,7 @@ PUBLIC int fmi2SetupExperiment(Unit *unit, int has_tolerance, double tolerance, 
 
 PUBLIC int fmi2Reset(Unit *unit) {
     restart(unit->model);
-    unit->time = unit->is_between_ticks = 0;
+    unit->time = unit->past_tick = 0;
     return OK;
 }
 
@@ -83,7 +83,7 @@ PUBLIC int fmi2SetReal(Unit *unit, const unsigned *references, size_t count, con
         if (references[i] >= SETTABLE) return refuse(unit, "Only inputs and parameters can be set.");
         if (!memcmp(&values[i], &model->wanted[references[i]], sizeof(double))) continue;
         if (want(model, references[i], values[i])) return refuse(unit, model->error);
-        if (model->has_outputs && !unit->is_between_ticks && !model->failed) {
+        if (model->has_outputs && !unit->past_tick && !model->failed) {
             copy_cells(unit, 1);
             model->arena[PHASE] = PHASE_OUTPUTS, model->has_outputs = 0;
         }
@@ -108,14 +108,16 @@ PUBLIC int fmi2GetReal(Unit *unit, const unsigned *references, size_t count, dou
 
 PUBLIC int fmi2DoStep(Unit *unit, double time, double length, int is_final) {
     Model *model = unit->model;
-    double ticks = (time + length) / STEP, slack = NEARLY + 1e-12 * ticks;
-    if (!(length >= 0 && fabs(time - unit->time) <= slack * STEP + 1e-9 * time && isfinite(ticks)))
+    /* Ticks are counted from the lengths. A master that adds up its time drifts off them. */
+    double ahead = unit->past_tick + length / STEP, slack = NEARLY + 1e-15 * model->tick;
+    if (!(length >= 0 && fabs(time - unit->time) <= slack * STEP + 1e-9 * time && isfinite(ahead)))
         return refuse(unit, "Each step must go forward from where the last one ended.");
-    while (model->tick + 1 <= ticks + slack)
+    while (ahead >= 1 - slack) {
         if (go_to_next_tick(model)) return refuse(unit, model->error);
-    unit->time = time + length;
-    unit->is_between_ticks = ticks > model->tick + slack;
-    return unit->is_between_ticks && compute_outputs(model) ? refuse(unit, model->error) : OK;
+        ahead = ahead > 1 + slack ? ahead - 1 : 0;
+    }
+    unit->time = time + length, unit->past_tick = ahead;
+    return ahead && compute_outputs(model) ? refuse(unit, model->error) : OK;
 }
 
 /* The standard asks for all of these, though they have nothing to do here. */

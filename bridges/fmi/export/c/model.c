@@ -13,6 +13,18 @@
 
 #include "services.c"
 
+#include "linear_algebra.c"
+
+/* Only what is marked so can be seen from outside a shared library. */
+#ifdef _WIN32
+#define PUBLIC __declspec(dllexport)
+#else
+#define PUBLIC __attribute__((visibility("default")))
+#endif
+#ifndef IN_HEADER
+#define IN_HEADER PUBLIC
+#endif
+
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 int32_t NAMED(loop)(int64_t *arena);
@@ -30,7 +42,11 @@ typedef struct NAMED(instance) {
 } Model;
 
 /* With no Python to take over, a user's failed call is an error unless a shorter step avoids it. */
-static int32_t handover(void *why) { return (void)why, RETRY; }
+static int32_t handover(intptr_t why) {
+    int32_t status = (int32_t)why;
+    if (!scratch_in_use->trouble) scratch_in_use->trouble = doubts[status > 0 ? status % DOUBT_KINDS : RAISED];
+    return RETRY;
+}
 
 static double number_at(const Model *model, int64_t word) {
     double value;
@@ -70,10 +86,19 @@ static void add_block_message(Model *model, size_t used) {
     model->error[used] = 0;
 }
 
-static int fail(Model *model, const char *cause) {
+/* Return the name of the first state or signal that is not finite, if there is one. */
+static const char *not_finite(const Model *model) {
+    for (size_t i = 0; suspects[i].count; i++)
+        for (int64_t k = 0; k < suspects[i].count; k++)
+            if (!isfinite(number_at(model, suspects[i].first + k))) return suspects[i].words;
+    return NULL;
+}
+
+static int fail(Model *model, const char *cause, const char *detail) {
     int has_message = FAULT && model->arena[FAULT + FAULT_ADDRESS];
-    int used = snprintf(model->error, sizeof model->error, "At t = %.9g s, %.300s%s",
-                        number_at(model, TIME), cause, has_message ? ": " : ".");
+    int used = snprintf(model->error, sizeof model->error, "At t = %.9g s, %.200s%s%.200s%s",
+                        number_at(model, TIME), cause, has_message || detail ? ": " : "",
+                        detail && !has_message ? detail : "", has_message ? "" : ".");
     if (has_message) add_block_message(model, used);
     return model->failed = 1;
 }
@@ -81,16 +106,21 @@ static int fail(Model *model, const char *cause) {
 /* Run the loop until it rests at the model's tick, before this phase. */
 static int run_to(Model *model, int64_t phase) {
     int64_t *arena = model->arena, pause = model->tick * UNITS_IN_A_STEP;
-    if (pause >= LAST_UNIT) return fail(model, "time can be counted no further");
-    model->scratch = (Scratch){model->scratch_start, model->scratch_start + SCRATCH_BYTES, {0}};
+    if (pause >= LAST_UNIT) return fail(model, "time can be counted no further", NULL);
+    model->scratch = (Scratch){model->scratch_start, model->scratch_start + SCRATCH_BYTES};
     scratch_in_use = &model->scratch;
     arena[PAUSE_TIME] = pause, arena[PAUSE_PHASE] = phase, arena[BUDGET] = INT64_MAX;
+    if (FAULT) arena[FAULT + FAULT_ADDRESS] = 0; /* that of a trial which a shorter step mended */
     do {
-        arena[HALT] = product_refused = 0; /* a delay asks for a longer history, which it cannot have */
-        if (NAMED(loop)(arena))
-            for (size_t i = 0; i < COUNT(culprits); i++)
-                if (culprits[i].table == arena[0]) return fail(model, culprits[i].words);
-        if (product_refused) return fail(model, "a product is of other numbers than doubles");
+        arena[HALT] = 0; /* a delay asks for a longer history, which it cannot have */
+        int failed = NAMED(loop)(arena);
+        if (model->scratch.is_fatal) return fail(model, "a block's linear algebra needs real doubles", NULL);
+        if (failed) {
+            size_t i = 0;
+            while (i + 1 < COUNT(culprits) && culprits[i].table != arena[0]) i++;
+            const char *detail = culprits[i].is_block ? NULL : not_finite(model);
+            return fail(model, culprits[i].words, detail ? detail : model->scratch.trouble);
+        }
     } while (arena[UPCOMING] <= pause || arena[PHASE] < phase || arena[PHASE] > PHASE_UPDATES);
     return 0;
 }
@@ -117,8 +147,8 @@ static int go_to_next_tick(Model *model) {
 
 static int want(Model *model, int i, double value) {
     if (!isfinite(value) || value < variables[i].low || value > variables[i].high) {
-        snprintf(model->error, sizeof model->error, "%.300s must be a finite number from %g to %g, not %g.",
-                 variables[i].name, variables[i].low, variables[i].high, value);
+        snprintf(model->error, sizeof model->error, "%.300s must be %s, not %g.", variables[i].name,
+                 variables[i].range, value);
         return 1;
     }
     model->wanted[i] = value;
@@ -130,7 +160,7 @@ static double output(const Model *model, int variable) {
     return number_at(model, places[COUNT(places) - (VARIABLES - variable)].word);
 }
 
-Model *NAMED(create)(void) {
+IN_HEADER Model *NAMED(create)(void) {
     size_t arena_bytes = (8 * WORDS / LINE + 1) * LINE;
     Model *model = malloc(sizeof(Model) + LINE + arena_bytes + SCRATCH_BYTES);
     if (!model) return NULL;
@@ -141,24 +171,25 @@ Model *NAMED(create)(void) {
     return model;
 }
 
-int NAMED(step)(Model *model, const double *inputs) {
+IN_HEADER int NAMED(step)(Model *model, const double *inputs) {
     if (model->failed || (model->has_outputs && go_to_next_tick(model))) return 1;
     for (int i = 0; i < INPUTS; i++)
         if (want(model, i, inputs[i])) return model->failed = 1;
     return compute_outputs(model);
 }
 
-void NAMED(read)(const Model *model, double *outputs) {
+IN_HEADER void NAMED(read)(const Model *model, double *outputs) {
     for (int i = SETTABLE; i < VARIABLES; i++) outputs[i - SETTABLE] = output(model, i);
 }
 
-int NAMED(set)(Model *model, const char *parameter, double value) {
+IN_HEADER int NAMED(set)(Model *model, const char *parameter, double value) {
+    if (model->failed) return 1; /* and the error stays that of the run */
     for (int i = INPUTS; i < SETTABLE; i++)
         if (!strcmp(parameter, variables[i].name)) return want(model, i, value);
     snprintf(model->error, sizeof model->error, "%.300s is no tunable parameter. The header lists them.", parameter);
     return 1;
 }
 
-const char *NAMED(error)(const Model *model) { return model->error; }
+IN_HEADER const char *NAMED(error)(const Model *model) { return model->error; }
 
-void NAMED(destroy)(Model *model) { free(model); }
+IN_HEADER void NAMED(destroy)(Model *model) { free(model); }

@@ -1,86 +1,116 @@
-/* What compiled kernels call in numba's runtime: temporary arrays, and products of matrices.
- * model.c includes this file. */
+/* What compiled kernels call in numba's runtime: memory for temporary arrays and lists, and a few
+ * functions of numbers and shapes. model.c includes this file. */
 
-/* Temporary arrays come from scratch memory that the instance got when it was created. One that
- * is done with waits in a list for the next of its size, which is a power of two. */
-typedef struct Scratch {
+/* Temporary memory comes from a store that the instance got when it was created. A piece that is
+ * done with waits in a list for the next of its size, which is a power of two. */
+typedef struct Piece {
+    struct Piece *following;
+    size_t power;
+} Piece;
+
+typedef struct {
     char *next, *end;
-    struct Temporary *spare[64];
+    Piece *spare[64];
+    const char *trouble; /* what a failed kernel has to say */
+    int is_fatal;
 } Scratch;
 
-/* Kernels read the first five members, which are those of numba's MemInfo. */
-typedef struct Temporary {
-    size_t references;
-    struct Temporary *following;
-    Scratch *owner;
-    void *data;
-    size_t power;
-} Temporary;
-
-enum { LINE = 64 }; /* bytes: the alignment of the arena and of each temporary array */
+enum { LINE = 64 }; /* bytes: the alignment of the arena, and the room before each piece's data */
 static _Thread_local Scratch *scratch_in_use;
 
-Temporary *NRT_MemInfo_alloc_aligned(size_t size, unsigned alignment) {
+static Piece *piece_of(void *data) { return (Piece *)((char *)data - LINE); }
+
+/* If this gives NULL, the kernel fails. */
+void *NRT_Allocate(size_t size) {
     Scratch *scratch = scratch_in_use;
     size_t power = 6;
-    (void)alignment;
-    if (size > (size_t)SCRATCH_BYTES) return NULL;
-    while (((size_t)1 << power) < size) power++;
-    Temporary *array = scratch->spare[power];
-    if (array) {
-        scratch->spare[power] = array->following;
+    while (((size_t)1 << power) < size && power < 62) power++;
+    Piece *piece = scratch->spare[power];
+    if (piece) {
+        scratch->spare[power] = piece->following;
     } else {
         size_t needed = LINE + ((size_t)1 << power);
-        if (needed > (size_t)(scratch->end - scratch->next)) return NULL; /* the kernel then fails */
-        array = (Temporary *)scratch->next;
+        if (needed > (size_t)(scratch->end - scratch->next)) {
+            scratch->trouble = "its temporary arrays are too large, so declare them as sl.Work";
+            return NULL;
+        }
+        piece = (Piece *)scratch->next;
         scratch->next += needed;
     }
-    *array = (Temporary){1, NULL, scratch, (char *)array + LINE, power};
-    return array;
+    piece->power = power;
+    return (char *)piece + LINE;
 }
 
-void NRT_MemInfo_call_dtor(Temporary *array) {
-    array->following = array->owner->spare[array->power];
-    array->owner->spare[array->power] = array;
+void NRT_Free(void *data) {
+    if (!data) return;
+    Piece *piece = piece_of(data);
+    piece->following = scratch_in_use->spare[piece->power];
+    scratch_in_use->spare[piece->power] = piece;
 }
 
-/* BLAS's products, of matrices stored by columns. A letter comes in the low byte of an int.
- * Other kinds of number than double are refused, and the kernel then calls Py_FatalError. */
-static int is(int letter, char wanted) { return (char)letter == wanted; }
+/* Kernels read the count and the data, which lie as in numba's MemInfo. */
+typedef struct {
+    size_t references;
+    void *unused;
+    void (*release_items)(void *data);
+    void *data;
+    size_t size;
+} Temporary;
 
-static double entry(const double *matrix, int transposed, ptrdiff_t stride, ptrdiff_t i, ptrdiff_t j) {
-    return is(transposed, 'n') ? matrix[i + j * stride] : matrix[j + i * stride];
+Temporary *NRT_MemInfo_new_varsize_dtor(size_t size, void (*release_items)(void *)) {
+    Temporary *made = NRT_Allocate(sizeof(Temporary));
+    void *data = NRT_Allocate(size);
+    if (!made || !data) return NULL;
+    *made = (Temporary){1, NULL, release_items, data, size};
+    return made;
 }
 
-int numba_xxgemm(int kind, int a_transposed, int b_transposed, ptrdiff_t m, ptrdiff_t n, ptrdiff_t k,
-                 const double *alpha, const double *a, ptrdiff_t a_stride, const double *b,
-                 ptrdiff_t b_stride, const double *beta, double *c, ptrdiff_t c_stride) {
-    if (!is(kind, 'd')) return -1;
-    for (ptrdiff_t j = 0; j < n; j++)
-        for (ptrdiff_t i = 0; i < m; i++) {
-            double sum = 0, *result = &c[i + j * c_stride];
-            for (ptrdiff_t l = 0; l < k; l++)
-                sum += entry(a, a_transposed, a_stride, i, l) * entry(b, b_transposed, b_stride, l, j);
-            *result = *alpha * sum + (*beta == 0 ? 0 : *beta * *result);
-        }
-    return 0;
+Temporary *NRT_MemInfo_alloc(size_t size) { return NRT_MemInfo_new_varsize_dtor(size, NULL); }
+
+Temporary *NRT_MemInfo_alloc_aligned(size_t size, unsigned alignment) { return NRT_MemInfo_alloc(size); }
+
+void *NRT_MemInfo_varsize_realloc(Temporary *list, size_t size) {
+    void *data = NRT_Allocate(size);
+    if (!data) return NULL;
+    memcpy(data, list->data, size < list->size ? size : list->size);
+    NRT_Free(list->data);
+    list->size = size;
+    return list->data = data;
 }
 
-int numba_xxgemv(int kind, int transposed, ptrdiff_t m, ptrdiff_t n, const double *alpha,
-                 const double *a, ptrdiff_t stride, const double *x, const double *beta, double *y) {
-    ptrdiff_t rows = is(transposed, 'n') ? m : n, columns = m + n - rows;
-    return numba_xxgemm(kind, transposed, 'n', rows, 1, columns, alpha, a, stride, x, columns, beta, y, rows);
+void NRT_MemInfo_call_dtor(Temporary *temporary) {
+    if (temporary->release_items) temporary->release_items(temporary->data);
+    NRT_Free(temporary->data);
+    NRT_Free(temporary);
 }
 
-int numba_xxdot(int kind, int conjugate, ptrdiff_t n, const double *x, const double *y, double *sum) {
-    const double one = 1, zero = 0;
-    (void)conjugate;
-    return numba_xxgemm(kind, 't', 'n', 1, 1, n, &one, x, n, y, n, &zero, sum, 1);
+/* Stands for the instruction of x86 with which numba counts references down. Its condition 4 is
+ * "the result is zero", and 5 the opposite. No other thread shares the count. */
+uint8_t subtract_and_test(int64_t *count, int64_t less, int32_t condition) {
+    return ((*count -= less) == 0) == (condition == 4);
 }
 
-static _Thread_local int product_refused;
-void numba_gil_ensure(void *state) { (void)state; }
-void Py_FatalError(const char *message) { (void)message, product_refused = 1; }
+/* Give the strides of a new shape. numba reshapes only contiguous arrays. */
+int numba_attempt_nocopy_reshape(ptrdiff_t old_axes, const ptrdiff_t *old_shape, const ptrdiff_t *old_strides,
+                                 ptrdiff_t axes, const ptrdiff_t *shape, ptrdiff_t *strides,
+                                 ptrdiff_t item_size, int by_columns) {
+    ptrdiff_t stride = item_size;
+    for (ptrdiff_t k = old_axes; k--; stride *= old_shape[k])
+        if (old_shape[k] > 1 && stride && old_strides[k] != stride) return 0;
+    stride = item_size;
+    for (ptrdiff_t k = axes; k--; stride *= shape[k]) strides[k] = stride;
+    return !by_columns;
+}
+
+double numba_gamma(double x) { return tgamma(x); }
+double numba_ldexp(double x, int exponent) { return ldexp(x, exponent); }
+double numba_frexp(double x, int *exponent) { return isfinite(x) ? frexp(x, exponent) : (*exponent = 0, x); }
+double numba_nextafter(double x, double toward) { return nextafter(x, toward); }
+
+/* A kernel calls these once linear_algebra.c has refused its numbers, and may then go on. */
+int numba_fatal_error(void) { return scratch_in_use->is_fatal = 1; }
+void Py_FatalError(const char *message) { numba_fatal_error(); }
+void numba_gil_ensure(void *state) {}
 
 /* Loops look here for a request to stop, which never comes. */
 int64_t shakeloop_watchdog[2];
