@@ -1,94 +1,119 @@
-"""Takes the processor time of six jobs here and in an earlier release, turn and turn about.
+"""Takes the processor time of the same jobs here and in an earlier release, turn and turn about.
 
-Give it the Python of an environment in which that release is installed.
+Give it the Python of an environment in which that release is installed. A machine's speed wanders
+from second to second, so each ratio is of two short turns, one just after the other.
 """
 
 from __future__ import annotations
 
 import argparse
+import itertools
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 
+import numpy as np
 from engine_scaling import chain, linear, sampled
 
 import shakeloop as sl
 from shakeloop import benchmark
 
+Turns = Iterator[float]  # the seconds of each
 
-def best_of(runs: int, job: Callable[[], object]) -> float:
-    seconds = []
-    for _ in range(runs):
-        started = time.process_time()
+
+def seconds(job: Callable[[], object], times: int = 1) -> float:
+    """Return a job's mean time, with that of freeing what it made."""
+    started = time.process_time()
+    for _ in range(times):
         job()
-        seconds.append(time.process_time() - started)
-    return min(seconds)
+    return (time.process_time() - started) / times
+
+
+def repeated(job: Callable[[], object], times: int) -> Turns:
+    while True:
+        yield seconds(job, times)
 
 
 def perturbed(seed: int) -> sl.Diagram:
     return benchmark.diagram(4, plant=benchmark.perturbed_plant(seed))
 
 
-def sweep(runs: int) -> float:
-    cases = {"seed": range(runs)}
-    return best_of(1, lambda: sl.sweep(perturbed, cases, benchmark.evaluate, executor="serial"))
+def sweeps(runs: int) -> Turns:
+    """Yield the time of a run, in sweeps that each have new plants."""
+    for first in itertools.count(0, runs):
+        cases = {"seed": range(first, first + runs)}
+        sweep = partial(sl.sweep, perturbed, cases, benchmark.evaluate, executor="serial")
+        yield seconds(sweep) / runs
 
 
-def chain_step(count: int) -> float:
-    """Return the time of a block and step."""
-    d = chain(linear, count)
-    d.run(0.01, 0.001)
-    return min(best_of(1, d.start(2, 0.001).finish) for _ in range(2)) / count / 2000
+def chain_steps(count: int) -> Turns:
+    """Yield the time of a block and step."""
+    run = chain(linear, count).start(1000, 0.001)
+    while True:
+        yield seconds(partial(run.advance, 2)) / count / 2000
 
 
-def setting(name: str, value: float) -> float:
-    """Return what a change adds to an advance."""
+def settings(name: str, value: float) -> Turns:
+    """Yield what a change adds to an advance."""
     run = benchmark.diagram().start()
+    values = (value * (1 + k / 1e6) for k in itertools.count())
 
-    def steps(changing: bool) -> None:
-        for k in range(20):
-            if changing:
-                run.set({name: value * (1 + k / 1000)})
-            run.advance()
+    def change() -> None:
+        run.set({name: next(values)})
+        run.advance()
 
-    return (best_of(8, partial(steps, True)) - best_of(8, partial(steps, False))) / 20
+    while True:
+        yield seconds(change, 50) - seconds(run.advance, 50)
 
 
-JOBS: dict[str, Callable[[], float]] = {
-    "benchmark": lambda: best_of(80, benchmark.diagram().run),
-    "sweep of 1,000": partial(sweep, 1000),
-    "preparing the benchmark": lambda: best_of(30, benchmark.diagram().start),
-    "preparing 1,000 sampled": lambda: best_of(6, partial(chain(sampled, 1000).start, 2, 0.001)),
-    "preparing 1,000 linear": lambda: best_of(6, partial(chain(linear, 1000).start, 2, 0.001)),
-    "chain of 1,000": partial(chain_step, 1000),
-    "chain of 10,000": partial(chain_step, 10_000),
-    "set a gain": partial(setting, "controller.pi.kp", 2.0),
-    "set in a linear group": partial(setting, "actuator.a3", 3.3),
-    "study 3": lambda: best_of(6, sl.reform.diagram(3).run),
+JOBS: dict[str, Callable[[], Turns]] = {
+    "benchmark": lambda: repeated(benchmark.diagram().run, 10),
+    "a perturbed run": partial(sweeps, 50),  # 1,000 runs in 20 turns
+    "preparing the benchmark": lambda: repeated(benchmark.diagram().start, 40),
+    "preparing 1,000 sampled": lambda: repeated(partial(chain(sampled, 1000).start, 2, 0.001), 4),
+    "preparing 1,000 linear": lambda: repeated(partial(chain(linear, 1000).start, 2, 0.001), 4),
+    "chain of 1,000": partial(chain_steps, 1000),
+    "chain of 10,000": partial(chain_steps, 10_000),
+    "set a gain": partial(settings, "controller.pi.kp", 2.0),
+    "set in a linear group": partial(settings, "actuator.a3", 3.3),
+    "study 3": lambda: repeated(sl.reform.diagram(3).run, 1),
 }
+WARMING = 3  # turns that do not count
+
+
+def in_turn(job: str, pythons: list[str], turns: int) -> np.ndarray:
+    """Return a row of seconds for each turn, with a column for each Python."""
+
+    def turn(worker: subprocess.Popen[str]) -> float:
+        assert worker.stdout
+        print(file=worker.stdin, flush=True)
+        return float(worker.stdout.readline())
+
+    start = partial(subprocess.Popen, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with ExitStack() as stack:
+        workers = [stack.enter_context(start([k, __file__, "this", job])) for k in pythons]
+        return np.array([list(map(turn, workers)) for _ in range(WARMING + turns)])[WARMING:]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("python", help="of the release")
     parser.add_argument("jobs", nargs="*", default=list(JOBS), help="; ".join(JOBS))
-    parser.add_argument("--turns", type=int, default=2)
+    parser.add_argument("--turns", type=int, default=20)
     arguments = parser.parse_args()
     if arguments.python == "this":
-        print(JOBS[arguments.jobs[0]]())
+        for _, taken in zip(sys.stdin, JOBS[arguments.jobs[0]](), strict=False):
+            print(taken, flush=True)
         return
-    print(f"{'job':26}{'release, s':>12}{'now, s':>12}{'times as fast':>15}")
+    print(f"{'medians':26}{'release, s':>12}{'now, s':>12}{'times as fast':>15}  its quartiles")
     for job in arguments.jobs:
-        commands = [
-            [python, __file__, "this", job] for python in (arguments.python, sys.executable)
-        ]
-        turns = [
-            [float(subprocess.check_output(c)) for c in commands] for _ in range(arguments.turns)
-        ]
-        before, now = map(min, zip(*turns, strict=True))
-        print(f"{job:26}{before:12.3g}{now:12.3g}{before / now:15.2f}", flush=True)
+        before, now = in_turn(job, [arguments.python, sys.executable], arguments.turns).T
+        low, ratio, high = np.percentile(before / now, [25, 50, 75])
+        times = f"{np.median(before):12.3g}{np.median(now):12.3g}"
+        print(f"{job:26}{times}{ratio:15.2f}  {low:.2f} to {high:.2f}", flush=True)
 
 
 if __name__ == "__main__":
