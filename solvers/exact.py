@@ -71,12 +71,13 @@ def exact_step(
         **{name: np.zeros((size * dense, size * dense)) for name in ("power", "square")},
     }
     if dense:
-        usual = Call(_advance_by_matrix, fields)
+        usual = Call(_advance_by_matrix, fields, scratch=("z", "change"))
     else:
         parts = max(1, math.ceil(growth * step))  # to scale and square would fill the matrix
         increment = _sparse_increment(starts, columns, values, step / parts)
         usual = Call(_advance_by_sparse, fields | increment | {"step": step, "parts": parts})
-    return Program([Entry(usual), Entry(Call(_advance, fields), timeline.status[UNTRIED, ...])])
+    other = Entry(Call(_advance, fields), gate=timeline.status[UNTRIED, ...])
+    return Program([Entry(usual), other])
 
 
 def _sparse_increment(

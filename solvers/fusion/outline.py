@@ -29,11 +29,18 @@ class Indices(NamedTuple):
     values: tuple[int, ...]
 
 
+class Scratch(NamedTuple):
+    """The address of room for so many numbers, which lasts for one call."""
+
+    size: int
+
+
 class Step(NamedTuple):
     """An entry of a program."""
 
     table: int  # where the call's table starts in the arena
-    flags: tuple[Cell, ...]  # it is skipped while any of them is zero
+    due: Cell | None
+    gate: Cell | None
 
 
 class Steps(NamedTuple):
@@ -43,7 +50,7 @@ class Steps(NamedTuple):
 
 
 # A word of a table. None is one that is read from the arena.
-Word = int | Cell | Indices | Steps | None
+Word = int | Cell | Indices | Scratch | Steps | None
 
 
 class Outline(NamedTuple):
@@ -72,6 +79,8 @@ class Outliner:
             value, word = link.call.fields[slot.name], table[1 + len(words)]
             if isinstance(value, Program):  # as a program of one call, which makes all the others
                 words += [self._steps(value), 1, 4]
+            elif slot.name in link.call.scratch and len(value) <= LONGEST_FOLDED:
+                words += [Scratch(len(value)), len(value)]
             elif slot.by_reference:
                 words.append(self._cell(word, value.nbytes) or _indices(value))
                 words += [extent if extent <= LONGEST_FOLDED else None for extent in value.shape]
@@ -87,12 +96,15 @@ class Outliner:
         return None
 
     def _steps(self, program: Program) -> Steps:
-        steps = []
-        for call, *flags in program:
-            cells = [self._cell(address(flag)) for flag in flags if flag is not None]
-            assert all(cells), "a flag lies outside the shared arrays"
-            steps.append(Step(self._linked.links[call].start, tuple(filter(None, cells))))
-        return Steps(tuple(steps))
+        links, flag = self._linked.links, self._flag
+        return Steps(tuple(Step(links[e.call].start, flag(e.due), flag(e.gate)) for e in program))
+
+    def _flag(self, flag: np.ndarray | None) -> Cell | None:
+        if flag is None:
+            return None
+        cell = self._cell(address(flag))
+        assert cell, "a flag lies outside the shared arrays"
+        return cell
 
 
 def _indices(array: np.ndarray) -> Indices | None:

@@ -2,12 +2,14 @@
 
 Each call gets a function that fills a table of its own, with constants where its outline has them,
 and hands that to a copy of the kernel. The optimiser then works the constants through the copy.
-Each program becomes a function that makes its calls in a straight line.
+Each program becomes a function that makes its calls in a straight line, with a second copy for the
+instants at which its busiest clock ticks.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,11 +18,12 @@ from llvmlite import ir
 
 from ..kernels import machine
 from ..kernels.tables import CULPRIT, ENTRY_WORD, HANDOVER_WORDS
-from .outline import Cell, Indices, Outline, Steps, Word
+from .outline import Cell, Indices, Outline, Scratch, Steps, Word
 
 BYTE, STATUS, WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 ENTRY = ir.FunctionType(STATUS, [WORD.as_pointer()])
 MOST_GROWTH = 4  # of the code, by unrolling
+_WORTH_A_COPY = 4  # calls in a program that wait for one clock
 # This lets a loop grow to 16,384 instructions. With "full" there is no limit, and the loops of
 # Newton's method take many minutes.
 _UNROLL = "llvm.loop.unroll.enable"
@@ -121,6 +124,10 @@ class _Writer:
     def _word(self, builder: Any, arena: Any, word: Word, place: int) -> Any:
         if isinstance(word, Cell):
             return builder.ptrtoint(self._cell(builder, arena, word), WORD)
+        if isinstance(word, Scratch):
+            with builder.goto_entry_block():  # from where LLVM takes it into registers
+                room = builder.alloca(WORD, word.size)
+            return builder.ptrtoint(room, WORD)
         if isinstance(word, Indices):
             return builder.ptrtoint(self._constants(word.values), WORD)
         return builder.load(_at(builder, arena, place)) if word is None else WORD(word)
@@ -139,25 +146,46 @@ class _Writer:
 
     def _program(self, program: Steps) -> Any:
         builder, arena = self._function("program")
-        for step in program.steps:
-            wanted = ir.IntType(1)(1)
-            for flag in step.flags:
-                value = builder.load(self._cell(builder, arena, flag))
-                wanted = builder.and_(wanted, builder.icmp_signed("!=", value, WORD(0)))
-            with builder.if_then(wanted):
-                self._make(builder, arena, step.table)
-        builder.ret(STATUS(0))
+        if usual := _usual_flags(program):
+            # With no tests between the calls, signals pass from one to the next in registers.
+            with builder.if_then(self._all_set(builder, arena, usual)):
+                self._steps(builder, arena, program, usual)
+        self._steps(builder, arena, program, [])
         return builder.function
 
-    def _make(self, builder: Any, arena: Any, table: int) -> None:
+    def _steps(self, builder: Any, arena: Any, program: Steps, known: list[Cell]) -> None:
+        """Generate a program's calls and its return. The `known` flags are set."""
+        for step in program.steps:
+            flags = [None if step.due in known else step.due, step.gate]
+            with builder.if_then(self._all_set(builder, arena, filter(None, flags))):
+                self._make(builder, arena, step.table, inline=step.due in known)
+        builder.ret(STATUS(0))
+
+    def _all_set(self, builder: Any, arena: Any, flags: Iterable[Cell]) -> Any:
+        wanted = ir.IntType(1)(1)
+        for flag in flags:
+            value = builder.load(self._cell(builder, arena, flag))
+            wanted = builder.and_(wanted, builder.icmp_signed("!=", value, WORD(0)))
+        return wanted
+
+    def _make(self, builder: Any, arena: Any, table: int, inline: bool = False) -> None:
         """Generate a call. If it fails, note it as the culprit unless an inner call is that."""
-        outcome = builder.call(self._calls[table], [arena])
+        outcome = builder.call(self._calls[table], [arena], attrs=("alwaysinline",) * inline)
         with builder.if_then(builder.icmp_signed("!=", outcome, STATUS(0)), likely=False):
             cell = _at(builder, arena, CULPRIT)
             inner = builder.load(cell)
             is_first = builder.icmp_signed("==", inner, WORD(0))
             builder.store(builder.select(is_first, WORD(table), inner), cell)
             builder.ret(outcome)
+
+
+def _usual_flags(program: Steps) -> list[Cell]:
+    """Return the two flags that most calls wait for, if a second copy of the program pays.
+
+    A clock has two: one for its sampled blocks, and one for those that inherit it.
+    """
+    counts = dict(Counter(step.due for step in program.steps if step.due).most_common(2))
+    return list(counts) if sum(counts.values()) >= _WORTH_A_COPY else []
 
 
 def _at(builder: Any, pointer: Any, index: int) -> Any:

@@ -39,10 +39,15 @@ class Call:
     explain: Callable[[], SimulationError] | None = None  # why an engine kernel raised
     width: int = 0  # of the block's widest port, as a measure of the work in a call
     once: bool = False  # it is called once a tick, so as Python it may drive a rig
+    # Vectors that it always writes before it reads them, which fused code keeps in registers.
+    scratch: tuple[str, ...] = ()
 
 
 class Entry(NamedTuple):
-    """A call that is skipped while the cell `due` or the cell `gate` is zero."""
+    """A call that is skipped while the cell `due` or the cell `gate` is zero.
+
+    The calls of its program may clear a `gate`, but never a `due`.
+    """
 
     call: Call
     due: np.ndarray | None = None

@@ -3,6 +3,7 @@
 import gc
 import math
 import weakref
+from functools import partial
 
 import numpy as np
 import pytest
@@ -170,6 +171,32 @@ def test_a_diagram_is_fused_before_its_rig_is_opened(monkeypatch):
     d.connect(1, d.add(Rig(rate=1)))
     d.run(2, fuse=True)
     assert EVENTS == ["fuse", "open"]
+
+
+def test_the_busiest_clock_s_own_code_heeds_gates_and_other_clocks_and_blames_alike():
+    """Its ticks run one copy of each program, and all other instants a second."""
+    d = sl.Diagram()
+    lag = d.add(blocks.TransferFunction([5], [1, 5]), "lag")
+    fast = d.add(blocks.Sine(frequency=0.3, rate=8))
+    slow = d.add(blocks.Sine(frequency=0.2, rate=3, offset=0.05))
+    gated = d.add(blocks.PI(1, 2, rate=8), "gated", enable=slow > 0)
+    gain = d.add(blocks.Gain(2.0), "gain")
+    d.connect(3 * fast + 1, gated)
+    d.connect(4 * fast, gain)
+    d.connect(gain + gated + slow, lag)
+    d.log(lag=lag, gated=gated, gain=gain)
+
+    def overflowing(fuse, at):
+        run = d.start(20, 0.25, fuse=fuse)
+        run.advance(to=at)
+        run.set({"gain.k": 1e308})
+        with pytest.raises(sl.SimulationError, match="block 'gain'") as caught:
+            run.finish()
+        assert caught.value.time == at
+        return str(caught.value), bits(caught.value.result)
+
+    for at in (11, 11.05):  # a tick of the fast clock, and one of the slow
+        both_ways(partial(overflowing, at=at))
 
 
 def test_what_cannot_be_fused_is_refused(monkeypatch):
