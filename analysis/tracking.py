@@ -210,7 +210,8 @@ def _correlation(a: Array, b: Array, most: int) -> Array:
 
         products = correlate(a, middle, "valid")
     else:  # each shift's sum lies along a diagonal of a product of matrices
-        pairs = np.hstack([padded[1].T @ padded[0][k : k + rows] for k in range(reach)])
+        shifted = (padded[0][k : k + rows, : 2 * most + (1 - k) * _ROW] for k in range(reach))
+        pairs = np.hstack([padded[1].T @ each for each in shifted])
         down = np.arange(_ROW)[:, None]
         products = pairs[down, down + np.arange(shifts)].sum(0)
     first, leaving, entering = a[: len(middle)], a[: shifts - 1], a[len(middle) :]
