@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -330,7 +331,8 @@ class Diagram(Editable, Settings):
             s for _, s in listed(outputs) if isinstance(s, Expression) and s.operation != "select"
         ]
         probed.log(**{f":{k}": signal for k, signal in enumerate(sums)})
-        return linearise(probed._plan_at(at, step, parameters), inputs, outputs, opened, pade)
+        with probed._plan_at(at, step, parameters) as plan:
+            return linearise(plan, inputs, outputs, opened, pade)
 
     def margins(
         self,
@@ -378,11 +380,15 @@ class Diagram(Editable, Settings):
         """
         from .linearising.loops import margins
 
-        return margins(self._plan_at(at, step, parameters), signal, opened)
+        with self._plan_at(at, step, parameters) as plan:
+            return margins(plan, signal, opened)
 
-    def _plan_at(self, at: float, step: float | None, parameters: Mapping[str, Any] | None) -> Plan:
-        """Run to a time, with the inputs at rest, and return the state to linearise about."""
-        from .linearising.jacobians import MAY_DRIVE_A_RIG
+    @contextmanager
+    def _plan_at(
+        self, at: float, step: float | None, parameters: Mapping[str, Any] | None
+    ) -> Iterator[Plan]:
+        """Run to a time, with the inputs at rest, and give the state to linearise about."""
+        from .linearising.rigs import with_rigs_unopened
 
         resting = {name: 0 for name, port in self._inputs.items() if port.default is None}
         run = self.start(
@@ -393,9 +399,7 @@ class Diagram(Editable, Settings):
             inputs=resting,
             compiled=at > 0,
         )
-        for node in run._plan.having("open"):
-            if not node.block._opens_a_model:
-                raise node.error(MAY_DRIVE_A_RIG)
-        run.advance(to=at)
-        run._settle()
-        return run._plan
+        with with_rigs_unopened(run):
+            run.advance(to=at)
+            run._settle()
+            yield run._plan

@@ -22,13 +22,10 @@ from ..lowering.binding import IDLE
 from ..lowering.groups import stated_form
 from ..lowering.nodes import Node
 from ..lowering.plan import Plan
+from .rigs import NEEDS_OPENING
 
 MOST_NUMBERS = 2000  # that one block remembers; each needs several calls of its kernels
 WATCHED_TICKS = 1024  # of a user's block that counts, to find its cycle
-MAY_DRIVE_A_RIG = (
-    "it has open() or close(), so it may drive a rig, and linearising would send it trial inputs. "
-    "Put a model of it in its place."
-)
 
 
 def jacobian(plan: Plan, node: Node, pade: int) -> Jacobian:
@@ -38,8 +35,8 @@ def jacobian(plan: Plan, node: Node, pade: int) -> Jacobian:
         raise node.error("a triggered block cannot be linearised. Open the loop around it.")
 
     def differences(*names: str, **fields: Any) -> Jacobian:
-        if node.touches_world:
-            raise node.error(MAY_DRIVE_A_RIG)
+        if node.block._opens_a_model:  # which is closed by now, and cannot be taken back
+            raise node.error(NEEDS_OPENING)
         return _Differences(plan, node, names, fields).jacobian()
 
     value = partial(plan.memory.view, node)

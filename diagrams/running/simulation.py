@@ -127,7 +127,7 @@ class Simulation:
         self._steering.set_states(wanted)
         self._steering.rehearse_events()
         self._stalls = Stalls(self._timeline)
-        self._world = World(self._steering)
+        self._world = World(self._steering, analysis.nodes)
         self._closed = False
         self._live = False  # whether it keeps time with a rig or the wall clock
 

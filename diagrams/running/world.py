@@ -8,6 +8,7 @@ import weakref
 from ...solvers.kernels.interpreter import View
 from ...support.errors import ShakeloopWarning, SimulationError
 from ..lowering import faults
+from ..lowering.nodes import Node
 from .steering import Steering
 
 
@@ -17,9 +18,9 @@ class World:
     A run that is dropped half way is closed when it is collected, or else when Python exits.
     """
 
-    def __init__(self, steering: Steering) -> None:
+    def __init__(self, steering: Steering, nodes: list[Node]) -> None:
         self._steering = steering
-        self._waiting = [n.name for n in steering.plan.nodes if n.touches_world]
+        self._waiting = [node.name for node in nodes if node.touches_world]
         self.is_touched = bool(self._waiting)
         self._opened: list[str] = []
         if self.is_touched:

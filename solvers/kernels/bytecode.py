@@ -7,6 +7,7 @@ import dis
 import inspect
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
@@ -60,6 +61,16 @@ def uses(code: CodeType) -> tuple[Use, ...]:
                 u for u in uses(inner) if u.scope != "variable" or u.name in inner.co_freevars
             ]
     return tuple(dict.fromkeys(found))
+
+
+def assigns_to_self(code: CodeType) -> bool:
+    """Tell whether a method has a statement such as `self.name = value`."""
+    return any(
+        owner.operation == "LOAD"
+        and owner.value in code.co_varnames[:1]
+        and step.operation == "STORE_ATTR"
+        for owner, step in pairwise(_steps(code))
+    )
 
 
 def _steps(code: CodeType) -> Iterator[_Step]:

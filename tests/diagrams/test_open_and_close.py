@@ -159,7 +159,7 @@ def test_linearising_leaves_a_rig_alone():
     assert CALLS == []
 
 
-def test_a_block_that_only_closes_may_stay_outside_what_is_linearised():
+def test_a_block_that_only_closes_is_closed_once_after_the_last_trial():
     class Recorder(sl.Block):
         u = sl.Input()
         y = sl.Output()
@@ -174,10 +174,31 @@ def test_a_block_that_only_closes_may_stay_outside_what_is_linearised():
     d = sl.Diagram()
     d.connect(d.input("u"), gain := d.add(blocks.Gain(3)))
     d.connect(gain, recorder := d.add(Recorder(rate=1)))
-    assert d.linearize("u", gain).D.item() == 3
-    with pytest.raises(sl.DiagramError, match=r"'recorder'.*model of it"):
-        d.linearize("u", recorder)
-    assert CALLS == [0, "close"] * 2
+    with pytest.warns(sl.ShakeloopWarning, match=r"'recorder'.*may drive a rig") as caught:
+        assert d.linearize("u", gain).D.item() == 3
+    assert CALLS == [0, "close"] and caught[0].filename == __file__
+    with pytest.warns(sl.ShakeloopWarning):
+        assert d.linearize("u", recorder).D.item() == pytest.approx(3)
+    assert CALLS.count("close") == 2 and CALLS[-1] == "close"
+    with pytest.warns(sl.ShakeloopWarning), pytest.raises(sl.ShakeloopError):
+        d.linearize("u", "no such signal")
+    assert CALLS.count("close") == 3
+
+
+def test_linearising_refuses_a_block_whose_open_sets_a_state():
+    class Gauge(sl.Block):
+        u, y, zero = sl.Input(), sl.Output(), sl.State(1)
+
+        def open(self):
+            self.zero[0] = 0.25
+
+        def output(self):
+            self.y = (self.u - self.zero) ** 2
+
+    d = sl.Diagram()
+    d.connect(d.input("u"), gauge := d.add(Gauge()))
+    with pytest.raises(sl.DiagramError, match=r"'gauge'.*model of it"):
+        d.linearize("u", gauge)
 
 
 def test_leaving_a_with_statement_closes():
