@@ -185,6 +185,7 @@ def test_instances_of_the_shared_library_live_side_by_side_and_have_no_end(libra
         c.rig_read(first, found[k].ctypes)
     close(found, wanted, 1e-14)
     assert c.rig_set(first, b"lag.initial", ctypes.c_double(1)) == 1
+    assert c.rig_set(first, None, ctypes.c_double(1)) == 1
     assert not any(c.rig_step(second, still.ctypes) for _ in range(30_000))
     c.rig_destroy(first)
     c.rig_destroy(second)

@@ -184,6 +184,7 @@ IN_HEADER void NAMED(read)(const Model *model, double *outputs) {
 
 IN_HEADER int NAMED(set)(Model *model, const char *parameter, double value) {
     if (model->failed) return 1; /* and the error stays that of the run */
+    if (!parameter) parameter = "NULL";
     for (int i = INPUTS; i < SETTABLE; i++)
         if (!strcmp(parameter, variables[i].name)) return want(model, i, value);
     snprintf(model->error, sizeof model->error, "%.300s is no tunable parameter. The header lists them.", parameter);
