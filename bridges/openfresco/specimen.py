@@ -68,7 +68,7 @@ class Specimen:
         self._irreversible = driving.irreversible_block(self.run)
         analysis = self.run._plan.analysis
         self._grid = self._clock or analysis.grid
-        self._period, self._offset = float(self._grid.period), float(self._grid.offsets[0])
+        self._period, self._offset = self._grid.seconds, float(self._grid.offsets[0])
         self._until = float(analysis.until - analysis.grid.period)
         self._stated = [name for name in driving.MATRICES if name in diagram._outputs]
         for name in self._stated:

@@ -12,7 +12,7 @@ from ...solvers.kernels.primitives import Fault
 from ...support.errors import ShakeloopError, SimulationError
 from .memory import EXACT, GUARDS, ODE, Memory
 from .nodes import Node
-from .ordering import Evaluation, Loop
+from .ordering import Evaluation, Loop, flattened
 
 _NOT_USERS = ("shakeloop", "numpy", "scipy", "numba")
 
@@ -43,12 +43,16 @@ def raised(node: Node | None, call: Call, cause: BaseException | None) -> Simula
     return at_block(node, f"{call.kernel.__name__}() raised {cause!r}{place}.")
 
 
+def suspect_outputs(order: list[Evaluation | Loop]) -> list[tuple[str, Node, str]]:
+    """Return each output as it is computed, since the first that is not finite is to blame."""
+    return [("output", *wire) for step in flattened(order) for wire in step.wires() if wire.port]
+
+
 def non_finite(memory: Memory, order: list[Evaluation | Loop]) -> SimulationError | None:
     """Blame a state if one is not finite, and otherwise the first such signal to be computed."""
     regions = [ODE, EXACT, *memory.ticked(of_states=True)]
     suspects = [("state", *key) for region in regions for key in memory.members[region]]
-    steps = (s for step in order for s in (step.evaluations if isinstance(step, Loop) else [step]))
-    suspects += [("output", *wire) for step in steps for wire in step.wires() if wire.port]
+    suspects += suspect_outputs(order)
     for kind, node, name in suspects:
         values = memory.view(node, name)
         if not np.isfinite(values).all():

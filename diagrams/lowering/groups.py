@@ -13,7 +13,7 @@ from ...blocks.linear_form import Linear
 from .memory import Key, shape_of
 from .netlist import Netlist
 from .nodes import CONTINUOUS, Node, Wire
-from .ordering import Evaluation, Loop, upstream
+from .ordering import Evaluation, Loop, flattened, in_loops, upstream
 
 Row = dict[int, float]  # a sum of variables, by their numbers
 Form = dict[int, list[tuple[int, float]]]  # a block's `Linear`: each row's columns and values
@@ -63,8 +63,7 @@ def split(
             neighbours.setdefault(node, []).append(wire.node)
             neighbours.setdefault(wire.node, []).append(node)
 
-    steps = (s for step in order for s in (step.evaluations if isinstance(step, Loop) else [step]))
-    place = {(node, port): k for k, (node, ports) in enumerate(steps) for port in ports}
+    place = {(node, port): k for k, (node, ports) in enumerate(flattened(order)) for port in ports}
     groups, others, blamed = [], [], []
     for component in _components(neighbours):
         members = sorted((n for n in component if n.continuous_states), key=lambda n: n.name)
@@ -83,7 +82,7 @@ def unread(
     """Return the blocks whose outputs only go into these groups, which have them in their A."""
     inside = {node for group in groups for node in group.forms if _only_passes_on(node)}
     # A loop is still solved, since that reports one that has no single solution.
-    inside -= {each.node for step in order if isinstance(step, Loop) for each in step.evaluations}
+    inside -= in_loops(order)
     if not inside:
         return inside
     read = netlist.read_by([node for node in netlist.nodes if node not in inside])

@@ -164,11 +164,20 @@ def _tear(evaluations: list[Evaluation]) -> Loop:
     return loop
 
 
+def flattened(order: Iterable[Evaluation | Loop]) -> Iterator[Evaluation]:
+    """Yield every evaluation in its turn, those within loops too."""
+    for step in order:
+        yield from step.evaluations if isinstance(step, Loop) else [step]
+
+
+def in_loops(order: list[Evaluation | Loop]) -> set[Node]:
+    return {each.node for step in order if isinstance(step, Loop) for each in step.evaluations}
+
+
 def repeated(order: list[Evaluation | Loop]) -> set[Node]:
     """Return the nodes whose outputs are computed port by port, or tried in a loop."""
-    in_loops = {each.node for step in order if isinstance(step, Loop) for each in step.evaluations}
     single = (step for step in order if not isinstance(step, Loop))
-    return in_loops | {node for node, ports in single if len(ports) < len(node.feedthrough)}
+    return in_loops(order) | {node for node, ports in single if len(ports) < len(node.feedthrough)}
 
 
 def upstream(wires: Iterable[Wire]) -> dict[Wire, None]:
@@ -187,7 +196,7 @@ def downstream(nodes: Iterable[Node], order: list[Evaluation | Loop]) -> set[Wir
     """Return the ports that depend on these nodes' outputs at the same instant, and those too."""
     found = {Wire(node, port) for node in nodes for port in node.outputs}
     for step in order:
-        steps = step.evaluations if isinstance(step, Loop) else [step]
+        steps = list(flattened([step]))
         needed = [wire for each in steps for wire in each.node.wires(each.inputs())]
         needed += [each.node.gate.wire for each in steps if each.node.gate]
         if not found.isdisjoint(needed):

@@ -60,7 +60,7 @@ class Plan:
         self.timeline = timeline
         self.nodes = analysis.nodes
         self.named = {node.name: node for node in self.nodes}
-        self.step = float(analysis.grid.period)
+        self.step = analysis.grid.seconds
         clocks = (each for each in analysis.schedules if isinstance(each, Clock))
         self.fastest_rate = max(len(clock.offsets) / clock.seconds for clock in clocks)
         self.linear_groups, self.integrated = self._choose_solvers()

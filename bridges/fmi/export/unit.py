@@ -14,9 +14,9 @@ from ....blocks.delays import TransportDelay, VariableDelay
 from ....diagrams.diagram import Diagram
 from ....diagrams.lowering import slips
 from ....diagrams.lowering.analysis import Analysis, Options
+from ....diagrams.lowering.faults import suspect_outputs
 from ....diagrams.lowering.logs import Logs
 from ....diagrams.lowering.nodes import Node, Wire
-from ....diagrams.lowering.ordering import Loop
 from ....diagrams.lowering.plan import Plan
 from ....diagrams.running.steering import Steering
 from ....diagrams.stored_options import options_for
@@ -169,9 +169,7 @@ class Unit:
     def suspects(self) -> Iterator[tuple[np.ndarray, str]]:
         """Yield each state, and then each signal as it is computed, with the words to blame it."""
         fields = [("state", node, name) for node in self.plan.nodes for name in node.states]
-        for step in self.plan.analysis.order:
-            for each in step.evaluations if isinstance(step, Loop) else [step]:
-                fields += [("output", *wire) for wire in each.wires() if wire.port]
+        fields += suspect_outputs(self.plan.analysis.order)
         for kind, node, name in fields:
             if (cells := self.plan.memory.view(node, name)).size and cells.dtype == float:
                 yield cells, f"{kind} {name!r} of {node.label} is no longer finite"
